@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Where an adapter meets the fabric. The fabric implements Ca and CaPort; the adapter, CaClient.
+#pragma once
+
+#include <softib/hw.h>
+
+#include <array>
+#include <cstdint>
+
+#include "base/check.hpp"
+#include "base/list.hpp"
+#include "base/runner.hpp"
+#include "base/sync.hpp"
+#include "port/drop.hpp"
+#include "wire/burst.hpp"
+
+// What C calls a Ca.
+struct softib_ca {};
+
+namespace softib {
+
+// One who can be parked on a full cable. The link and parked_on are the fabric's to use and lock.
+class Sender : public Link<Sender> {
+ public:
+  // There is room again, or the cable has gone. Only queues work, so any lock may be held.
+  virtual void resume() = 0;
+
+  Relaxed<void*> parked_on;
+
+ protected:
+  ~Sender() = default;
+};
+
+// What the SMA has programmed into an attached port, for the transport to read without a lock.
+struct PortRegisters {
+  Relaxed<std::uint16_t> lid;
+  Relaxed<std::uint8_t> lmc;
+  Relaxed<std::uint8_t> mtu_cap{kMtu4096};
+  Relaxed<std::uint8_t> active_mtu{kMtu4096};
+  Relaxed<std::uint64_t> gid_prefix{kDefaultGidPrefix};
+  std::array<Relaxed<std::uint16_t>, SOFTIB_PKEY_TABLE_SIZE> p_keys;
+  std::array<Relaxed<std::uint64_t>, SOFTIB_GID_TABLE_SIZE> guids;
+};
+
+class CaPort {
+ public:
+  // Sends a burst, which is the callee's to change, and returns how many of its packets were taken.
+  // A packet that is lost or dropped counts as taken. If some are left, the sender has been parked
+  // and gets resume(); parking one that is parked already is harmless. Packets for the port's own
+  // LIDs loop back, and so do multicast packets, besides leaving. The payload is not used after the
+  // return. Call it in a read section, with no lock held.
+  virtual std::uint32_t transmit(Burst& burst, Sender& sender, Runner& runner) = 0;
+
+  // Forgets a sender, wherever it is parked, so that no resume() follows the return.
+  virtual void unpark(Sender& sender) = 0;
+
+  // Accounts for a burst that the transport refused. Call it in a read section, with no lock held.
+  virtual void drop(const Burst& burst, DropReason reason, Runner& runner) = 0;
+
+  PortRegisters registers;
+
+ protected:
+  ~CaPort() = default;
+};
+
+class CaClient {
+ public:
+  // A burst has passed the link layer's checks (port state, DLID, length, CRCs). Called in a read
+  // section with no lock held, on any number of CPUs. Never transmits: responses join the runner.
+  // The node's own traps come this way too, as a MAD for QP0 or QP1 with SLID 0.
+  virtual void receive(std::uint8_t port, const Burst& burst, Runner& runner) = 0;
+
+  // A port entered or left Active. Never sleeps and never calls the fabric.
+  virtual void port_changed(std::uint8_t port, bool active) = 0;
+
+ protected:
+  ~CaClient() = default;
+};
+
+// A CA that has been lent out. These calls may sleep, but for the first two. Port numbers have been
+// checked. hw.h documents the commands.
+class Ca : public softib_ca {
+ public:
+  [[nodiscard]] virtual std::uint8_t port_count() const = 0;
+  virtual CaPort& port(std::uint8_t number) = 0;
+
+  // Each bounces the links. After disconnect() no call on the client is in progress or follows.
+  virtual void connect(CaClient& client) = 0;
+  virtual void disconnect() = 0;
+
+  virtual void query_node(softib_hw_node_attr& attr) = 0;
+  virtual void set_description(std::span<const char, SOFTIB_NODE_DESC_SIZE> description) = 0;
+  virtual void set_sys_image_guid(std::uint64_t guid) = 0;
+  virtual void query_port(std::uint8_t port, softib_hw_port_attr& attr) = 0;
+  virtual Error modify_port(std::uint8_t port, const softib_hw_port_modify& modify) = 0;
+  virtual softib_hw_mad_result mad_ifc(const softib_hw_mad_source& source, const void* request,
+                                       void* reply) = 0;
+
+ protected:
+  ~Ca() = default;
+};
+
+}  // namespace softib

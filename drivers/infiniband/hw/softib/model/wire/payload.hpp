@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Borrowed references to the bytes of a message.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace softib {
+
+// A run of bytes in a list of pages, or at one address.
+struct Extent {
+  const std::uint64_t* pages = nullptr;  // Null if start is itself an address.
+  std::uint64_t start = 0;
+  std::uint32_t length = 0;
+  std::uint8_t page_shift = 0;
+
+  static Extent at(const void* address, std::uint32_t length) {
+    return {nullptr, reinterpret_cast<std::uintptr_t>(address), length, 0};
+  }
+
+  // The bytes from an offset to the end of their page, or of the extent.
+  [[nodiscard]] std::span<std::byte> contiguous(std::uint32_t offset) const {
+    std::uint64_t address = start + offset;
+    std::uint64_t size = length - offset;
+    if (pages != nullptr) {
+      const std::uint64_t page_size = std::uint64_t{1} << page_shift;
+      const std::uint64_t within = address & (page_size - 1);
+      address = pages[address >> page_shift] + within;
+      size = std::min(size, page_size - within);
+    }
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): DMA addresses are kernel addresses.
+    return {reinterpret_cast<std::byte*>(address), static_cast<std::size_t>(size)};
+  }
+};
+
+// A range within consecutive extents, which its maker keeps alive. Taking bytes shortens it.
+class Payload {
+ public:
+  constexpr Payload() = default;
+  constexpr Payload(const Extent* extents, std::uint32_t length)
+      : extents_(extents), length_(length) {}
+  constexpr explicit Payload(const Extent& extent) : Payload(&extent, extent.length) {}
+  explicit Payload(Extent&&) = delete;
+
+  [[nodiscard]] constexpr std::uint32_t length() const { return length_; }
+
+  [[nodiscard]] constexpr Payload slice(std::uint32_t offset, std::uint32_t length) const {
+    Payload part = *this;
+    part.skip_ += offset;
+    part.length_ = length;
+    return part;
+  }
+
+  // Copies out the first bytes, of which there must be that many.
+  void take(void* destination, std::size_t length) {
+    auto* to = static_cast<std::byte*>(destination);
+    length_ -= static_cast<std::uint32_t>(length);
+    while (length != 0) {
+      while (skip_ >= extents_->length) {
+        skip_ -= extents_->length;
+        ++extents_;
+      }
+      const std::span<const std::byte> from = extents_->contiguous(skip_);
+      const std::size_t size = std::min(from.size(), length);
+      __builtin_memcpy(to, from.data(), size);
+      to += size;
+      length -= size;
+      skip_ += static_cast<std::uint32_t>(size);
+    }
+  }
+
+  void copy_to(void* destination) const { Payload(*this).take(destination, length_); }
+
+ private:
+  const Extent* extents_ = nullptr;
+  std::uint32_t skip_ = 0;
+  std::uint32_t length_ = 0;
+};
+
+}  // namespace softib
