@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# The model on the host, under sanitizers: one test program for each directory here.
+
+find_package(GTest REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(Threads REQUIRED)
+
+set(SOFTIB_SANITIZE "address,undefined" CACHE STRING "Sanitizers for the model's host tests")
+set(model_dir ${PROJECT_SOURCE_DIR}/drivers/infiniband/hw/softib/model)
+
+file(GLOB model_sources CONFIGURE_DEPENDS ${model_dir}/*/*.cpp support/os_*.cpp)
+add_library(softib_model STATIC ${model_sources})
+target_include_directories(softib_model PUBLIC
+  ${PROJECT_SOURCE_DIR}/include ${model_dir} ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(softib_model PUBLIC ZLIB::ZLIB Threads::Threads)
+target_compile_options(softib_model PUBLIC -fsanitize=${SOFTIB_SANITIZE} -fno-sanitize-recover=all)
+target_link_options(softib_model PUBLIC -fsanitize=${SOFTIB_SANITIZE})
+target_compile_definitions(softib_model PUBLIC _GLIBCXX_ASSERTIONS)
+
+add_library(softib_model_main OBJECT support/main.cpp)
+target_link_libraries(softib_model_main PUBLIC softib_model GTest::gtest)
+
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM suites REPLACE "/.*" "")
+list(REMOVE_DUPLICATES suites)
+foreach(suite ${suites})
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  add_executable(model_${suite}_test ${sources})
+  # Optimising a test's own code triples the time to compile it and saves little.
+  target_compile_options(model_${suite}_test PRIVATE -O0 -g1)
+  target_link_libraries(model_${suite}_test PRIVATE softib_model_main)
+  add_test(NAME model_${suite} COMMAND model_${suite}_test)
+endforeach()
