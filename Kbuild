@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+
+# Outside the kernel's tree nothing reads Kconfig, so these stand in for it.
+CONFIG_INFINIBAND_SOFTIB ?= m
+CONFIG_INFINIBAND_SOFTIB_KUNIT_TEST ?= $(if $(CONFIG_KUNIT),m)
+
+driver := drivers/infiniband/hw/softib
+
+# The objects of the sources that match a pattern.
+objects = $(sort $(patsubst $(src)/%,%.o,$(basename $(wildcard $(src)/$(1)))))
+
+obj-$(CONFIG_INFINIBAND_SOFTIB) += softib.o
+softib-y := $(call objects,$(driver)/*.c) $(call objects,$(driver)/model/*/*.cpp)
+
+ifeq ($(CONFIG_INFINIBAND_SOFTIB_KUNIT_TEST),m)
+kunit-exports := $(call objects,tests/kunit/exports.c)
+softib-y += $(kunit-exports)
+softib_kunit-y := $(filter-out $(kunit-exports),$(call objects,tests/kunit/*.c))
+obj-m += $(if $(softib_kunit-y),softib_kunit.o)
+endif
+
+includes := -I$(src)/include -I$(src)/include/uapi
+probed := $(shell $(CONFIG_SHELL) $(src)/tools/kbuild/probe $(src)/$(driver)/compat.probes $(srctree))
+ccflags-y += $(includes) -I$(src)/$(driver) $(probed)
+
+include $(src)/tools/kbuild/cxx.mk
+cxxflags-y := $(includes) -I$(src)/$(driver)/model
+
+ifdef SOFTIB_WERROR
+ccflags-y += -Werror
+cxxflags-y += -Werror
+endif

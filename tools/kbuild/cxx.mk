@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Teaches Kbuild to compile freestanding C++20, with $(cxxflags-y).
+
+# The kernel's own flags bring its code model, its mitigations and its ban on
+# vector registers. -Wa and -Wp are for other tools, and are no warnings.
+cxx_comma := ,
+kernel_flags = $(KBUILD_CFLAGS) $(KBUILD_CFLAGS_MODULE)
+cxx_flags = -Wp,-MMD,$(depfile) \
+	$(filter-out -std=% -W%,$(kernel_flags)) $(filter -Wa$(cxx_comma)%,$(kernel_flags)) \
+	$(CFLAGS_KASAN) $(CFLAGS_UBSAN) \
+	-std=c++20 -ffreestanding -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-gnu-unique \
+	-Wall -Wextra -Wframe-larger-than=$(if $(CONFIG_KASAN),2048,1024) \
+	$(if $(CONFIG_DEBUG_INFO_BTF_MODULES),-g0) $(cxxflags-y)
+
+# Inline functions come in section groups, of which the linker keeps one copy.
+# The tables of ftrace and objtool point into every copy, so the groups are
+# dissolved: the copies stay, and their symbols are weak.
+quiet_cmd_cxx_o_cpp = CXX [M] $@
+      cmd_cxx_o_cpp = $(CC) -x c++ $(cxx_flags) -c -o $@ $<; \
+	$(OBJCOPY) --remove-section=.group $@ $(cmd_objtool)
+
+$(obj)/%.o: $(src)/%.cpp FORCE
+	$(call if_changed_dep,cxx_o_cpp)
