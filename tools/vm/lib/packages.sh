@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# Debian packages. Compilers and development libraries are installed. Kernels,
+# QEMU and the RDMA tools are only unpacked, into the cache: installing them
+# would give the host a new kernel and a running subnet manager.
+
+# The unpacked tools. The VM's root is this tree laid over the host's root.
+TREE=$CACHE/tree
+TREE_LIBS=$TREE/usr/lib/x86_64-linux-gnu:$TREE/usr/lib
+
+# The VM has its own init, and the host's copy of these libraries will do.
+UNWANTED='systemd|udev|initramfs|klibc|^linux-(base|libc-dev)$'
+
+apt_options=()
+
+# The names in tools/vm/packages/LIST.
+package_list() {
+	sed 's/#.*//' "$TOP/tools/vm/packages/$1" | xargs -n 1
+}
+
+installed_packages() {
+	dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u
+}
+
+# Filters package names, keeping those that the host lacks.
+not_installed() {
+	sort -u | comm -23 - <(installed_packages)
+}
+
+require_debian() {
+	command -v apt-get >/dev/null && [[ $(dpkg --print-architecture) == amd64 ]] ||
+		die "these scripts need Debian 12 on amd64; elsewhere, build with: make -C KDIR M=\$PWD"
+}
+
+# install_packages LIST: installs what the host lacks, or says how to.
+install_packages() {
+	local missing apt=(apt-get -o DPkg::Lock::Timeout=300)
+
+	require_debian
+	mapfile -t missing < <(package_list "$1" | not_installed)
+	((${#missing[@]})) || return 0
+	((EUID == 0)) || die "packages are missing. Install them with:" \
+		"sudo apt-get update && sudo apt-get install --no-install-recommends ${missing[*]}"
+
+	say "installing ${missing[*]}"
+	quietly "${apt[@]}" update || true
+	quietly env DEBIAN_FRONTEND=noninteractive \
+		"${apt[@]}" install -y --no-install-recommends "${missing[@]}" ||
+		die "could not install them; try: apt-get update && apt-get install ${missing[*]}"
+}
+
+# with_package_lists COMMAND...: runs a command that asks apt for packages. The
+# host's lists may be empty or name versions that have left the mirror, so a
+# failure is retried with new lists of our own, which takes no privilege.
+with_package_lists() {
+	require_debian
+	"$@" 2>/dev/null && return
+
+	say "apt's package lists are out of date; reading new ones into $CACHE/apt"
+	mkdir -p "$CACHE/apt/lists/partial"
+	apt_options=(-o "Dir::State::Lists=$CACHE/apt/lists" -o "Dir::Cache=$CACHE/apt")
+	quietly apt-get "${apt_options[@]}" update || true
+	"$@" || die "could not download packages. Check that 'sudo apt-get update' works," \
+		"and that apt's sources have Debian 12's main and security suites"
+}
+
+# download DIR PACKAGE...: leaves exactly those packages' files in DIR.
+download() {
+	rm -rf "$1" && mkdir -p "$1" &&
+		(cd "$1" && quietly apt-get "${apt_options[@]}" download "${@:2}")
+}
+
+# unpack DEBS DIR: unpacks and removes the directory DEBS, with /usr merged as the host has it.
+unpack() {
+	local dir deb
+
+	for dir in bin sbin lib lib64; do
+		mkdir -p "$2/usr/$dir"
+		ln -sfn "usr/$dir" "$2/$dir"
+	done
+	for deb in "$1"/*.deb; do
+		dpkg-deb --fsys-tarfile "$deb" | tar -x --keep-directory-symlink -C "$2" ||
+			die "could not unpack ${deb##*/} into $2"
+	done
+	rm -rf "$1"
+}
+
+# download_tools DIR LIST: the list's packages, and what else they need and the host lacks.
+download_tools() {
+	local named plan needed
+
+	mapfile -t named < <(package_list "$2")
+	plan=$(LC_ALL=C apt-get "${apt_options[@]}" -s install --no-install-recommends "${named[@]}") ||
+		return
+	mapfile -t needed < <(awk '$1 == "Inst" { print $2 }' <<<"$plan" | grep -Ev "$UNWANTED")
+	download "$1" "${named[@]}" "${needed[@]}"
+}
+
+# A stamp holds the packages that the host had: the tree leans on those, so it
+# is out of date once one is removed.
+tools_are_fresh() {
+	[[ -e $1 ]] && [[ $1 -nt /var/lib/dpkg/status || -z $(not_installed <"$1") ]]
+}
+
+unpack_tools() {
+	local list=$1 stamp=$2
+
+	tools_are_fresh "$stamp" && return
+	say "fetching the VM's $list packages into $TREE"
+	with_package_lists download_tools "$CACHE/tree.debs" "$list"
+	unpack "$CACHE/tree.debs" "$TREE"
+	mkdir -p "${stamp%/*}"
+	installed_packages >"$stamp.new"
+	mv "$stamp.new" "$stamp"
+}
+
+# fetch_tools LIST: makes sure that the tree has the list's packages.
+fetch_tools() {
+	local stamp
+
+	stamp=$TREE/var/lib/softib/$1-$(package_list "$1" | digest)
+	tools_are_fresh "$stamp" || locked "$CACHE/tree.lock" unpack_tools "$1" "$stamp"
+}
+
+# from_tree COMMAND...: runs a command on the host, with the tree's programs in reach.
+from_tree() {
+	PATH=$PATH:$TREE/usr/sbin:$TREE/usr/bin LD_LIBRARY_PATH=$TREE_LIBS "$@"
+}
+
+# kmod_tool NAME ARGUMENT...: the tree's depmod or modprobe, whose own links point outside it.
+kmod_tool() (
+	LD_LIBRARY_PATH=$TREE_LIBS exec -a "$1" "$TREE/usr/bin/kmod" "${@:2}"
+)
