@@ -1,0 +1,478 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The fabric's control interface: building one, looking at it and breaking it.
+ *
+ * Unless its comment says otherwise, a call may sleep, keeps no pointer that it
+ * is given, returns 0 or a negative errno, and changes nothing when it fails.
+ * The model checks every value. Callers take turns for any one builder or
+ * fabric; traffic and the calls of hw.h run beside them. Nodes are numbered
+ * from 0 in the order they were added. Ports count from 1, and port 0 is a
+ * switch's own. Numbers are in the host's byte order.
+ */
+#ifndef SOFTIB_FABRIC_H
+#define SOFTIB_FABRIC_H
+
+#include <softib/hw.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct softib_builder;
+struct softib_fabric;
+struct softib_tap;
+
+enum {
+	SOFTIB_MAX_NODES = 48 * 1024,
+	SOFTIB_MAX_NODE_PORTS = 254,
+	SOFTIB_MAX_FABRIC_PORTS = 1 << 20,	/* of all nodes together */
+	SOFTIB_MAX_TAPS = 4,			/* on one cable */
+	/* The longest packet, from its LRH through its VCRC. */
+	SOFTIB_MAX_PACKET_BYTES = 4224,
+	/* A probability of 1. */
+	SOFTIB_PROBABILITY_ONE = 1000000000,
+	SOFTIB_ERROR_SIZE = 200,
+};
+
+#define SOFTIB_MAX_DELAY_NS 10000000000ULL
+
+/**
+ * struct softib_error - why a call was refused
+ * @text: one line that names the cause, with a NUL and no newline
+ *
+ * A call that takes one fills it whenever it fails. It may be NULL.
+ */
+struct softib_error {
+	char text[SOFTIB_ERROR_SIZE];
+};
+
+/* NodeInfo:NodeType. */
+enum softib_node_type {
+	SOFTIB_NODE_CA = 1,
+	SOFTIB_NODE_SWITCH = 2,
+	SOFTIB_NODE_ROUTER = 3,
+};
+
+/* The speed of one lane, from the slowest. */
+enum softib_speed {
+	SOFTIB_SPEED_SDR = 1,
+	SOFTIB_SPEED_DDR,
+	SOFTIB_SPEED_QDR,
+	SOFTIB_SPEED_FDR10,
+	SOFTIB_SPEED_FDR,
+	SOFTIB_SPEED_EDR,
+	SOFTIB_SPEED_HDR,
+	SOFTIB_SPEED_NDR,
+};
+
+/* Building */
+
+/**
+ * struct softib_fabric_defaults - what a topology doesn't say
+ * @lft_size: LIDs in a switch's linear table, 64 to 49152; default 49152
+ * @mft_size: LIDs in its multicast table, 32 to 16383; default 16383
+ * @mtu: of each port, in bytes: 256, 512, 1024, 2048 or 4096, the default
+ * @switch_pkeys: P_Keys that a switch's port enforces, 1 to 128; default 32
+ * @data_vls: data lanes of each port: 1, 2, 4, 8 (the default) or 15
+ * @width: of ports with no cable, and of cables with none given; default 4
+ * @speed: likewise, an enum softib_speed; default HDR
+ *
+ * A field of 0 takes its default.
+ */
+struct softib_fabric_defaults {
+	uint32_t lft_size;
+	uint32_t mft_size;
+	uint16_t mtu;
+	uint16_t switch_pkeys;
+	uint8_t data_vls;
+	uint8_t width;
+	uint8_t speed;
+};
+
+/**
+ * struct softib_node_record - a node
+ * @guid: not 0, and no other node's
+ * @sys_image_guid: 0 stands for @guid
+ * @vendor_id: 24 bits
+ * @revision: NodeInfo:Revision
+ * @device_id: NodeInfo:DeviceID
+ * @type: enum softib_node_type
+ * @num_ports: 1 to SOFTIB_MAX_NODE_PORTS, besides a switch's port 0
+ * @enhanced_port0: of a switch; otherwise it has a base port 0
+ * @description: padded with NULs, of which there may be none
+ */
+struct softib_node_record {
+	uint64_t guid;
+	uint64_t sys_image_guid;
+	uint32_t vendor_id;
+	uint32_t revision;
+	uint16_t device_id;
+	uint8_t type;
+	uint8_t num_ports;
+	bool enhanced_port0;
+	char description[SOFTIB_NODE_DESC_SIZE];
+};
+
+/* Names a port. */
+struct softib_port_id {
+	uint32_t node;
+	uint8_t port;
+};
+
+/**
+ * struct softib_port_record - the addresses of a CA's or router's port, or of a
+ *	switch's port 0
+ * @id: of a node that has been added
+ * @guid: no other port's; or 0. A port that is given none takes its node's
+ *	GUID plus its number, or a locally administered one if that is in use
+ * @lid: until a subnet manager sets another; unicast, or 0 for none
+ * @lmc: likewise, 0 to 7
+ *
+ * A port needs no record. A later one replaces an earlier.
+ */
+struct softib_port_record {
+	struct softib_port_id id;
+	uint64_t guid;
+	uint16_t lid;
+	uint8_t lmc;
+};
+
+/**
+ * struct softib_cable_record - a cable
+ * @ends: two ports that have none yet, of nodes that have been added
+ * @width: lanes: 1, 2, 4, 8 or 12; or 0 for the default
+ * @speed: enum softib_speed; or 0 for the default
+ *
+ * Both ports support that width and speed and the lesser ones, and the link
+ * trains to the best that both have enabled.
+ */
+struct softib_cable_record {
+	struct softib_port_id ends[2];
+	uint8_t width;
+	uint8_t speed;
+};
+
+/* @defaults may be NULL. */
+int softib_builder_create(const struct softib_fabric_defaults *defaults,
+			  struct softib_builder **builder,
+			  struct softib_error *error);
+
+/* Drops a builder and what it holds. Accepts NULL. */
+void softib_builder_destroy(struct softib_builder *builder);
+
+/*
+ * Each adds a batch of records. After a failure the builder holds a part of
+ * the batch, and refuses all else until it is destroyed.
+ */
+int softib_builder_add_nodes(struct softib_builder *builder,
+			     const struct softib_node_record *records,
+			     uint32_t count, struct softib_error *error);
+int softib_builder_add_ports(struct softib_builder *builder,
+			     const struct softib_port_record *records,
+			     uint32_t count, struct softib_error *error);
+int softib_builder_add_cables(struct softib_builder *builder,
+			      const struct softib_cable_record *records,
+			      uint32_t count, struct softib_error *error);
+
+/**
+ * softib_builder_finish() - check the records as a whole and make the fabric
+ * @builder: destroyed by this call, whatever its result
+ * @fabric: returns the fabric, which may have no nodes; its links are in Init
+ * @error: the cause of a failure
+ *
+ * Fabrics are independent, so a new one can be made before the old one goes.
+ *
+ * Return: 0, -EINVAL, -EEXIST for a GUID that is used twice, or -ENOMEM.
+ */
+int softib_builder_finish(struct softib_builder *builder,
+			  struct softib_fabric **fabric,
+			  struct softib_error *error);
+
+/* Destroys a fabric that has no CA lent out, ending its pings and taps. */
+void softib_fabric_destroy(struct softib_fabric *fabric);
+
+/* Looking */
+
+uint32_t softib_fabric_node_count(const struct softib_fabric *fabric);
+
+/* Gives the defaults in force, with no field 0. */
+void softib_fabric_query_defaults(const struct softib_fabric *fabric,
+				  struct softib_fabric_defaults *defaults);
+
+/* Finds the node with a node GUID, or else a port GUID; or gives -ENOENT. */
+int softib_fabric_find_guid(struct softib_fabric *fabric, uint64_t guid,
+			    uint32_t *node);
+
+/* Gives the number of nodes with a description, and in @node the first. */
+uint32_t softib_fabric_find_description(struct softib_fabric *fabric,
+					const char *description,
+					uint32_t *node);
+
+/* The record has the description and system image GUID now in force. */
+struct softib_node_state {
+	struct softib_node_record record;
+	bool lent;
+};
+
+int softib_fabric_query_node(struct softib_fabric *fabric, uint32_t node,
+			     struct softib_node_state *state);
+
+/**
+ * struct softib_fault - what is wrong with a cable, in both directions
+ * @delay_ns: added to each packet's way, up to SOFTIB_MAX_DELAY_NS
+ * @seed: with the same seed and traffic, the same packets suffer
+ * @loss: the chance that a packet vanishes, up to SOFTIB_PROBABILITY_ONE
+ * @corrupt: the chance that one of its bits flips
+ */
+struct softib_fault {
+	uint64_t delay_ns;
+	uint64_t seed;
+	uint32_t loss;
+	uint32_t corrupt;
+};
+
+/**
+ * struct softib_port_state - a port and its cable
+ * @guid: on a switch, that of port 0; and so are @lid, @lmc and @sm_lid
+ * @fault: of the cable; all 0 for none
+ * @peer: the other end, if @cabled
+ * @lid: the base LID, or 0
+ * @sm_lid: PortInfo:MasterSMLID
+ * @lmc: PortInfo:LMC
+ * @state: PortInfo:PortState, from 1 for Down to 4 for Active
+ * @phys_state: PortInfo:PortPhysicalState: 2 Polling, 3 Disabled, 5 LinkUp
+ * @width: the most lanes that the port supports, as its cable's record had it
+ * @speed: likewise, an enum softib_speed
+ * @active_width: what the link has trained to, or 0 while it is down
+ * @active_speed: likewise
+ * @cabled: the topology has a cable here
+ * @pulled: and it has been pulled
+ */
+struct softib_port_state {
+	uint64_t guid;
+	struct softib_fault fault;
+	struct softib_port_id peer;
+	uint16_t lid;
+	uint16_t sm_lid;
+	uint8_t lmc;
+	uint8_t state;
+	uint8_t phys_state;
+	uint8_t width;
+	uint8_t speed;
+	uint8_t active_width;
+	uint8_t active_speed;
+	bool cabled;
+	bool pulled;
+};
+
+int softib_fabric_query_port(struct softib_fabric *fabric,
+			     struct softib_port_id id,
+			     struct softib_port_state *state);
+
+/* Attaching */
+
+/**
+ * softib_fabric_lend() - lend a CA out, for softib_hw_open()
+ * @fabric: the fabric
+ * @node: a CA
+ * @ca: returns it
+ * @error: the cause of a failure
+ *
+ * Return: 0, -ENOENT, -EINVAL if the node is no CA, -EBUSY if it is lent
+ * already, or -ENOMEM.
+ */
+int softib_fabric_lend(struct softib_fabric *fabric, uint32_t node,
+		       struct softib_ca **ca, struct softib_error *error);
+
+/*
+ * Takes a CA back, after softib_hw_close(). It needn't wait for its turn, but
+ * must return before the fabric is destroyed.
+ */
+void softib_fabric_take_back(struct softib_ca *ca);
+
+/* Breaking */
+
+/* Plugs or pulls a port's cable. Doing either twice is doing it once. */
+int softib_fabric_set_link(struct softib_fabric *fabric,
+			   struct softib_port_id id, bool plugged,
+			   struct softib_error *error);
+
+/* Plugs or pulls all the cables of a node, which removes or restores it. */
+int softib_fabric_set_node_links(struct softib_fabric *fabric, uint32_t node,
+				 bool plugged, struct softib_error *error);
+
+/* Replaces the fault of a port's cable. One that is all 0 clears it. */
+int softib_fabric_set_fault(struct softib_fabric *fabric,
+			    struct softib_port_id id,
+			    const struct softib_fault *fault,
+			    struct softib_error *error);
+
+/* The PMA's counters. The data counters are in units of 4 bytes. */
+enum softib_counter {
+	SOFTIB_COUNTER_XMIT_DATA,
+	SOFTIB_COUNTER_RCV_DATA,
+	SOFTIB_COUNTER_XMIT_PKTS,
+	SOFTIB_COUNTER_RCV_PKTS,
+	SOFTIB_COUNTER_UNICAST_XMIT_PKTS,
+	SOFTIB_COUNTER_UNICAST_RCV_PKTS,
+	SOFTIB_COUNTER_MULTICAST_XMIT_PKTS,
+	SOFTIB_COUNTER_MULTICAST_RCV_PKTS,
+	SOFTIB_COUNTER_SYMBOL_ERRORS,
+	SOFTIB_COUNTER_LINK_ERROR_RECOVERY,
+	SOFTIB_COUNTER_LINK_DOWNED,
+	SOFTIB_COUNTER_RCV_ERRORS,
+	SOFTIB_COUNTER_RCV_REMOTE_PHYSICAL_ERRORS,
+	SOFTIB_COUNTER_RCV_SWITCH_RELAY_ERRORS,
+	SOFTIB_COUNTER_XMIT_DISCARDS,
+	SOFTIB_COUNTER_XMIT_CONSTRAINT_ERRORS,
+	SOFTIB_COUNTER_RCV_CONSTRAINT_ERRORS,
+	SOFTIB_COUNTER_LOCAL_LINK_INTEGRITY_ERRORS,
+	SOFTIB_COUNTER_EXCESSIVE_BUFFER_OVERRUNS,
+	SOFTIB_COUNTER_VL15_DROPPED,
+	SOFTIB_COUNTER_XMIT_WAIT,
+	SOFTIB_COUNTER_QP1_DROPPED,
+	/* PortRcvErrorDetails */
+	SOFTIB_COUNTER_LOCAL_PHYSICAL_ERRORS,
+	SOFTIB_COUNTER_MALFORMED_PACKET_ERRORS,
+	SOFTIB_COUNTER_BUFFER_OVERRUN_ERRORS,
+	SOFTIB_COUNTER_DLID_MAPPING_ERRORS,
+	SOFTIB_COUNTER_VL_MAPPING_ERRORS,
+	SOFTIB_COUNTER_LOOPING_ERRORS,
+	/* PortXmitDiscardDetails */
+	SOFTIB_COUNTER_INACTIVE_DISCARDS,
+	SOFTIB_COUNTER_NEIGHBOR_MTU_DISCARDS,
+	SOFTIB_COUNTER_SW_LIFETIME_LIMIT_DISCARDS,
+	SOFTIB_COUNTER_SW_HOQ_LIFETIME_LIMIT_DISCARDS,
+	SOFTIB_COUNTER_COUNT,
+};
+
+/* A counter's name as perfquery prints it, or NULL past the last. */
+const char *softib_counter_name(uint32_t counter);
+
+/**
+ * enum softib_counter_op - what to do to a counter
+ * @SOFTIB_COUNTER_SET: give it the value, and stop any steady growth
+ * @SOFTIB_COUNTER_ADD: add the value once
+ * @SOFTIB_COUNTER_RATE: add the value each second from now on; 0 stops that
+ */
+enum softib_counter_op {
+	SOFTIB_COUNTER_SET,
+	SOFTIB_COUNTER_ADD,
+	SOFTIB_COUNTER_RATE,
+};
+
+/*
+ * Counters hold 64 bits. A narrower field of a PMA attribute shows its largest
+ * value once its counter has passed that.
+ */
+struct softib_counter_change {
+	uint64_t value;
+	uint32_t counter;	/* enum softib_counter */
+	uint32_t op;		/* enum softib_counter_op */
+};
+
+/* Makes all the changes, in order, or none. */
+int softib_fabric_change_counters(struct softib_fabric *fabric,
+				  struct softib_port_id id,
+				  const struct softib_counter_change *changes,
+				  uint32_t count, struct softib_error *error);
+
+int softib_fabric_query_counters(struct softib_fabric *fabric,
+				 struct softib_port_id id,
+				 uint64_t values[SOFTIB_COUNTER_COUNT]);
+
+/* Watching */
+
+/**
+ * struct softib_tap_ops - the receiver of a capture
+ * @packet: gets a packet from its LRH through its VCRC, valid during the call,
+ *	as it enters the cable: with the flipped bit if it is corrupted, and
+ *	even if it is then lost. @outbound is true if the tapped port sent it.
+ *	Runs in process context under a spinning lock of the cable, so calls
+ *	come one at a time, and must neither sleep nor call the model
+ * @ended: the fabric is being destroyed, and no packet follows; may sleep
+ */
+struct softib_tap_ops {
+	void (*packet)(void *context, const void *bytes, uint32_t length,
+		       bool outbound);
+	void (*ended)(void *context);
+};
+
+/* Taps a port's cable, which may be down. @ops and @context are kept. */
+int softib_fabric_add_tap(struct softib_fabric *fabric,
+			  struct softib_port_id id,
+			  const struct softib_tap_ops *ops, void *context,
+			  struct softib_tap **tap, struct softib_error *error);
+
+/*
+ * Frees a tap, also one that has ended; no callback follows the return. It
+ * takes its turn like a call on the tap's fabric.
+ */
+void softib_fabric_remove_tap(struct softib_tap *tap);
+
+/**
+ * struct softib_ping_result - how a ping ended
+ * @status: 0; -ETIMEDOUT if the SA or the target never answered; -EHOSTUNREACH
+ *	if the SA has no path; -EPROTO for a bad answer; -ECANCELED if the
+ *	fabric was destroyed
+ * @error: the cause in words, unless @status is 0
+ * @round_trip_ns: of the attempt that was answered
+ * @attempts: pings that were sent
+ * @mtu: of the path, in bytes; this and the rest are from the SA's PathRecord
+ * @slid: the source's LID
+ * @dlid: the target's
+ * @pkey: the partition
+ * @sl: the service level
+ * @rate: PathRecord:Rate
+ */
+struct softib_ping_result {
+	int status;
+	struct softib_error error;
+	uint64_t round_trip_ns;
+	uint32_t attempts;
+	uint16_t mtu;
+	uint16_t slid;
+	uint16_t dlid;
+	uint16_t pkey;
+	uint8_t sl;
+	uint8_t rate;
+};
+
+/**
+ * struct softib_ping - a path query, and then a ping along the path
+ * @from: whose agent sends them. On a switch the port is ignored; elsewhere 0
+ *	stands for the first Active port
+ * @to: the target, likewise
+ * @timeout_ms: for each attempt, up to 10000; 0 stands for 500
+ * @attempts: for each of the two steps, up to 10; 0 stands for 3
+ * @done: called once, in process context; must not sleep or call the model
+ * @context: for @done
+ */
+struct softib_ping {
+	struct softib_port_id from;
+	struct softib_port_id to;
+	uint32_t timeout_ms;
+	uint32_t attempts;
+	void (*done)(void *context, const struct softib_ping_result *result);
+	void *context;
+};
+
+/**
+ * softib_fabric_ping() - start a ping
+ * @fabric: the fabric
+ * @ping: what to do. Its callback follows, perhaps before the return, if and
+ *	only if this succeeds; the caller needn't keep its turn meanwhile
+ * @error: the cause of a failure
+ *
+ * Return: 0, -ENOENT, -EINVAL, -ENOMEM, -EBUSY with too many pings in progress,
+ * or -ENETDOWN if the source is not Active.
+ */
+int softib_fabric_ping(struct softib_fabric *fabric,
+		       const struct softib_ping *ping,
+		       struct softib_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* SOFTIB_FABRIC_H */
