@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# Everything but the command line, so that the tests can link with it.
+add_library(softib_cli STATIC
+  commands/files.cpp
+  commands/inspect.cpp
+  output.cpp
+  suggest.cpp
+  text.cpp
+  topology/assembler.cpp
+  topology/generate.cpp
+  topology/input.cpp
+  topology/line.cpp
+  topology/lookup.cpp
+  topology/rate.cpp
+  topology/reader.cpp
+  topology/topology.cpp
+  topology/writer.cpp
+  units.cpp
+  view/draw.cpp
+  view/json.cpp
+  view/table.cpp
+  view/tiers.cpp)
+target_include_directories(softib_cli PUBLIC .)
+target_link_libraries(softib_cli PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+
+add_executable(softib main.cpp)
+target_link_libraries(softib PRIVATE softib_cli CLI11::CLI11)
+# Parsing arguments needs no speed, and optimizing CLI11 triples the time to compile it.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The commands that look at a fabric and change nothing.
+#pragma once
+
+#include <string>
+
+namespace softib::cli {
+
+struct DrawOptions {
+  std::string file;  // empty for the live fabric
+  std::string output = "-";
+  std::string hosts = "auto";
+};
+void run(const DrawOptions& options);
+
+}  // namespace softib::cli

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace softib::cli {
+
+// Slowest first.
+enum class Speed : std::uint8_t { kSdr, kDdr, kQdr, kFdr10, kFdr, kEdr, kHdr, kNdr };
+
+inline constexpr std::array<std::string_view, 8> kSpeedNames{"SDR", "DDR", "QDR", "FDR10",
+                                                             "FDR", "EDR", "HDR", "NDR"};
+
+// A link's width, in physical lanes, and its speed. The default is today's common hardware.
+struct Rate {
+  std::uint8_t width = 4;
+  Speed speed = Speed::kHdr;
+
+  bool operator==(const Rate&) const = default;
+};
+
+std::string_view speed_name(Speed speed);
+std::optional<Speed> parse_speed(std::string_view name);
+// "4x" or "4".
+std::optional<std::uint8_t> parse_width(std::string_view name);
+// "4xHDR".
+std::string rate_name(Rate rate);
+
+// The best value in PortInfo's LinkWidth, or LinkSpeed and LinkSpeedExt, masks (IBA 14.2.5.6).
+std::optional<std::uint8_t> width_from_mask(std::uint64_t mask);
+std::optional<Speed> speed_from_masks(std::uint64_t base, std::uint64_t extended);
+
+}  // namespace softib::cli

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "topology/topology.hpp"
+
+namespace softib::cli {
+
+struct TopologyFile {
+  // Nodes are in the order of their records; those only named as a peer come last.
+  Topology topology;
+  // "FILE:LINE: what was assumed"
+  std::vector<std::string> warnings;
+};
+
+// Reads ibnetdiscover's text, its port list or an ibsim net file. Cables for which the text has no
+// width or speed take them from `default_rate`. Throws Error, as "NAME:LINE: cause".
+TopologyFile parse_topology(std::string bytes, const std::string& name, Rate default_rate = {});
+
+// Likewise, from a file or "-".
+TopologyFile read_topology(const std::string& path, Rate default_rate = {});
+
+}  // namespace softib::cli

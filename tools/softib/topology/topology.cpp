@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "topology/topology.hpp"
+
+#include <fmt/format.h>
+
+#include "text.hpp"
+#include "units.hpp"
+
+namespace softib::cli {
+namespace {
+
+constexpr std::uint32_t kMellanoxVendorId = 0x2c9;
+constexpr std::uint16_t kAggregationNodeDeviceId = 0xcf09;
+
+template <typename Enum, std::size_t N>
+std::string_view name_from_one(const std::array<std::string_view, N>& names, Enum value) {
+  const std::size_t index = static_cast<std::size_t>(value) - 1;
+  return index < N ? names.at(index) : "Unknown";
+}
+
+}  // namespace
+
+bool Node::is_host() const {
+  // A port list has no device ids, and a node name map replaces descriptions.
+  const bool aggregates =
+      (vendor_id == kMellanoxVendorId && device_id == kAggregationNodeDeviceId) ||
+      description.find("Aggregation Node") != std::string::npos;
+  return type == NodeType::kCa && !aggregates;
+}
+
+std::string Node::name() const {
+  const std::string text = printable(description);
+  return trim(text).empty() ? guid_text(guid) : std::string(trim(text));
+}
+
+std::string Fault::describe() const {
+  std::vector<std::string> parts;
+  if (loss_ppb != 0) {
+    parts.push_back("loss " + format_probability(loss_ppb));
+  }
+  if (corrupt_ppb != 0) {
+    parts.push_back("corrupt " + format_probability(corrupt_ppb));
+  }
+  if (delay_ns != 0) {
+    parts.push_back("delay " + format_duration(delay_ns));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string Counts::describe() const {
+  return fmt::format("{}, {}, {}{}", count_of(switches, "switch"), count_of(cas, "CA"),
+                     routers == 0 ? "" : count_of(routers, "router") + ", ",
+                     count_of(cables, "cable"));
+}
+
+const Cable* Topology::cable_at(PortRef ref) const {
+  const auto& index = port(ref).cable;
+  return index ? &cables.at(*index) : nullptr;
+}
+
+std::string Topology::port_name(PortRef ref) const {
+  return fmt::format("{}/{}", nodes.at(ref.node).name(), ref.port);
+}
+
+Counts Topology::counts() const {
+  Counts result{.cables = cables.size()};
+  for (const Node& node : nodes) {
+    result.switches += node.type == NodeType::kSwitch ? 1 : 0;
+    result.cas += node.type == NodeType::kCa ? 1 : 0;
+    result.routers += node.type == NodeType::kRouter ? 1 : 0;
+  }
+  return result;
+}
+
+Cable& Topology::connect(PortRef a, PortRef b, Rate rate) {
+  port(a).cable = port(b).cable = static_cast<std::uint32_t>(cables.size());
+  Cable& cable = cables.emplace_back();
+  cable.ends = {a, b};
+  cable.rate = rate;
+  return cable;
+}
+
+std::string guid_text(Guid guid) { return fmt::format("0x{:016x}", guid); }
+
+std::string_view type_name(NodeType type) {
+  return name_from_one(std::to_array<std::string_view>({"CA", "Switch", "Router"}), type);
+}
+
+std::string_view state_name(PortState state) {
+  return name_from_one(std::to_array<std::string_view>({"Down", "Initializing", "Armed", "Active"}),
+                       state);
+}
+
+std::string_view state_name(PhysicalState state) {
+  return name_from_one(std::to_array<std::string_view>(
+                           {"Sleep", "Polling", "Disabled", "PortConfigurationTraining", "LinkUp"}),
+                       state);
+}
+
+}  // namespace softib::cli

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A fabric as the CLI holds it, whether it comes from a file, a generator or the kernel.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "topology/rate.hpp"
+
+namespace softib::cli {
+
+inline constexpr std::size_t kMaxNodes = std::size_t{48} * 1024;
+inline constexpr unsigned kMaxPorts = 254;
+inline constexpr std::size_t kMaxDescriptionBytes = 64;
+
+using Guid = std::uint64_t;
+using NodeIndex = std::uint32_t;
+
+// NodeInfo:NodeType.
+enum class NodeType : std::uint8_t { kCa = 1, kSwitch = 2, kRouter = 3 };
+
+// PortInfo:PortState and PortPhysicalState.
+enum class PortState : std::uint8_t { kDown = 1, kInit, kArmed, kActive };
+enum class PhysicalState : std::uint8_t {
+  kSleep = 1,
+  kPolling,
+  kDisabled,
+  kTraining,
+  kLinkUp,
+};
+
+struct Port {
+  // A switch has these three on port 0 only.
+  Guid guid = 0;
+  std::uint16_t lid = 0;
+  std::uint8_t lmc = 0;
+
+  std::uint8_t data_vls = 0;           // 0 where the source doesn't say
+  std::optional<std::uint32_t> cable;  // an index into Topology::cables
+  PortState state = PortState::kDown;
+  PhysicalState physical_state = PhysicalState::kPolling;
+};
+
+struct Node {
+  NodeType type = NodeType::kCa;
+  Guid guid = 0;
+  Guid system_image_guid = 0;
+  std::string description;
+  std::uint32_t vendor_id = 0;
+  std::uint16_t device_id = 0;
+  bool enhanced_port0 = false;
+  std::vector<Port> ports{1};  // by port number; only a switch has a port 0
+  std::string device;          // the Linux device of an attached CA
+
+  [[nodiscard]] bool is_switch() const { return type == NodeType::kSwitch; }
+  // A CA that is not a switch's aggregation node.
+  [[nodiscard]] bool is_host() const;
+  [[nodiscard]] unsigned port_count() const { return static_cast<unsigned>(ports.size()) - 1; }
+  // The port that holds the GUID and LID by which port `number` is reached.
+  [[nodiscard]] const Port& address_of(unsigned number) const {
+    return ports.at(is_switch() ? 0 : number);
+  }
+  // The description as printable text, or the GUID if there is none.
+  [[nodiscard]] std::string name() const;
+};
+
+struct PortRef {
+  NodeIndex node = 0;
+  unsigned port = 0;
+
+  bool operator==(const PortRef&) const = default;
+};
+
+struct Fault {
+  std::uint32_t loss_ppb = 0;
+  std::uint32_t corrupt_ppb = 0;
+  std::uint64_t delay_ns = 0;
+  std::uint64_t seed = 0;
+
+  [[nodiscard]] bool any() const { return loss_ppb != 0 || corrupt_ppb != 0 || delay_ns != 0; }
+  // "loss 1%, delay 5ms".
+  [[nodiscard]] std::string describe() const;
+};
+
+struct Cable {
+  std::array<PortRef, 2> ends;
+  Rate rate;
+  bool plugged = true;
+  bool link_up = true;  // false too while an end is disabled
+  Fault fault;
+
+  [[nodiscard]] PortRef other_end(PortRef end) const { return ends[0] == end ? ends[1] : ends[0]; }
+};
+
+struct Counts {
+  std::size_t switches = 0;
+  std::size_t cas = 0;
+  std::size_t routers = 0;
+  std::size_t cables = 0;
+
+  bool operator==(const Counts&) const = default;
+  // "2 switches, 4 CAs, 7 cables".
+  [[nodiscard]] std::string describe() const;
+};
+
+struct Topology {
+  std::vector<Node> nodes;
+  std::vector<Cable> cables;
+
+  [[nodiscard]] Port& port(PortRef ref) { return nodes.at(ref.node).ports.at(ref.port); }
+  [[nodiscard]] const Port& port(PortRef ref) const {
+    return nodes.at(ref.node).ports.at(ref.port);
+  }
+  [[nodiscard]] const Cable* cable_at(PortRef ref) const;
+  // "leaf1/7".
+  [[nodiscard]] std::string port_name(PortRef ref) const;
+  [[nodiscard]] Counts counts() const;
+
+  // Joins two free ports.
+  Cable& connect(PortRef a, PortRef b, Rate rate);
+};
+
+std::string guid_text(Guid guid);
+// The spellings of ibstat.
+std::string_view type_name(NodeType type);
+std::string_view state_name(PortState state);
+std::string_view state_name(PhysicalState state);
+
+}  // namespace softib::cli

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "units.hpp"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <optional>
+
+#include "error.hpp"
+#include "text.hpp"
+
+namespace softib::cli {
+namespace {
+
+struct TimeUnit {
+  std::string_view name;
+  double ns;
+};
+constexpr std::array<TimeUnit, 5> kTimeUnits{
+    {{"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"µs", 1e3}, {"ns", 1}}};
+constexpr double kLongestNs = 1e18;
+
+struct Quantity {
+  double value;
+  std::string_view unit;
+};
+
+std::optional<Quantity> parse_quantity(std::string_view text) {
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || !std::isfinite(value) || value < 0) {
+    return std::nullopt;
+  }
+  return Quantity{value, trim({stop, end})};
+}
+
+}  // namespace
+
+std::uint32_t parse_probability_ppb(std::string_view text) {
+  const auto quantity = parse_quantity(text);
+  if (quantity && (quantity->unit.empty() || quantity->unit == "%")) {
+    const double ppb = quantity->value * (quantity->unit.empty() ? 1e9 : 1e7);
+    if (ppb > 0 && ppb < 0.5) {
+      throw UsageError("\"{}\" is below the smallest probability, 1e-9", text);
+    }
+    if (ppb <= kCertainPpb) {
+      return static_cast<std::uint32_t>(std::lround(ppb));
+    }
+  }
+  throw UsageError("\"{}\" is no probability; give 0 to 1, as in 0.01, or a percentage, as in 1%",
+                   text);
+}
+
+std::string format_probability(std::uint32_t ppb) { return fmt::format("{:g}%", ppb / 1e7); }
+
+std::uint64_t parse_duration_ns(std::string_view text) {
+  if (const auto quantity = parse_quantity(text)) {
+    if (quantity->value == 0 && quantity->unit.empty()) {
+      return 0;
+    }
+    for (const TimeUnit& unit : kTimeUnits) {
+      if (quantity->unit == unit.name && quantity->value * unit.ns <= kLongestNs) {
+        return static_cast<std::uint64_t>(std::llround(quantity->value * unit.ns));
+      }
+    }
+  }
+  throw UsageError("\"{}\" is no time; give a number and one of ns, us, ms and s, as in 5ms", text);
+}
+
+std::string format_duration(std::uint64_t ns) {
+  const auto value = static_cast<double>(ns);
+  for (const TimeUnit& unit : kTimeUnits) {
+    if (value >= unit.ns) {
+      return fmt::format("{:.4g}{}", value / unit.ns, unit.name);
+    }
+  }
+  return "0ns";
+}
+
+}  // namespace softib::cli

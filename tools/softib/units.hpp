@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace softib::cli {
+
+// Probabilities are whole numbers of parts per billion.
+inline constexpr std::uint32_t kCertainPpb = 1'000'000'000;
+
+// "0.01" or "1%". Throws UsageError.
+std::uint32_t parse_probability_ppb(std::string_view text);
+std::string format_probability(std::uint32_t ppb);
+
+// A number and one of ns, us, ms and s. Throws UsageError.
+std::uint64_t parse_duration_ns(std::string_view text);
+std::string format_duration(std::uint64_t ns);
+
+}  // namespace softib::cli

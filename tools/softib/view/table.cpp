@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "view/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "text.hpp"
+
+namespace softib::cli {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+std::string align(const std::vector<Cells>& rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const Cells& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], display_width(row[i]));
+    }
+  }
+  std::string text;
+  for (const Cells& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      line += row[i];
+      line.append(widths[i] - display_width(row[i]) + 2, ' ');
+    }
+    text += trim(line);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string lid_text(const Port& port) { return port.lid == 0 ? "-" : std::to_string(port.lid); }
+
+std::string trouble_text(const Cable& cable) {
+  Cells parts;
+  if (!cable.link_up) {
+    parts.emplace_back(cable.plugged ? "down" : "pulled");
+  }
+  if (cable.fault.any()) {
+    parts.push_back(fmt::format("{}, seed {}", cable.fault.describe(), cable.fault.seed));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+Cells node_row(const Node& node) {
+  Cells lids;
+  for (unsigned number = 0; number <= node.port_count(); ++number) {
+    if ((number == 0) == node.is_switch()) {
+      lids.push_back(lid_text(node.ports[number]));
+    }
+  }
+  const auto count = [&node](auto counts) {
+    return std::to_string(std::count_if(node.ports.begin() + 1, node.ports.end(), counts));
+  };
+  return {node.name(),
+          std::string(type_name(node.type)),
+          guid_text(node.guid),
+          fmt::format("{}", fmt::join(lids, ",")),
+          std::to_string(node.port_count()),
+          count([](const Port& port) { return port.physical_state == PhysicalState::kLinkUp; }),
+          count([](const Port& port) { return port.state == PortState::kActive; }),
+          printable(node.device)};
+}
+
+}  // namespace
+
+std::string fabric_table(const Topology& topology) {
+  std::vector<Cells> nodes{{"NODE", "TYPE", "GUID", "LID", "PORTS", "LINKUP", "ACTIVE", "DEVICE"}};
+  for (const Node& node : topology.nodes) {
+    nodes.push_back(node_row(node));
+  }
+  std::vector<Cells> troubles{{"CABLE", "TO", "TROUBLE"}};
+  for (const Cable& cable : topology.cables) {
+    if (std::string trouble = trouble_text(cable); !trouble.empty()) {
+      troubles.push_back({topology.port_name(cable.ends[0]), topology.port_name(cable.ends[1]),
+                          std::move(trouble)});
+    }
+  }
+  return (nodes.size() > 1 ? align(nodes) + "\n" : "") +
+         (troubles.size() > 1 ? align(troubles) + "\n" : "") + topology.counts().describe() + "\n";
+}
+
+std::string node_table(const Topology& topology, NodeIndex index) {
+  const Node& node = topology.nodes[index];
+  std::vector<Cells> rows{{"PORT", "STATE", "PHYSICAL", "LID", "RATE", "PEER", "TROUBLE"}};
+  for (unsigned number = node.is_switch() ? 0 : 1; number <= node.port_count(); ++number) {
+    const Port& port = node.ports[number];
+    Cells& row =
+        rows.emplace_back(Cells{std::to_string(number), std::string(state_name(port.state)),
+                                std::string(state_name(port.physical_state)), lid_text(port)});
+    if (const Cable* cable = topology.cable_at({index, number})) {
+      row.push_back(cable->link_up ? rate_name(cable->rate) : "-");
+      row.push_back(topology.port_name(cable->other_end({index, number})));
+      row.push_back(trouble_text(*cable));
+    }
+  }
+  return fmt::format("{} \"{}\", GUID {}, vendor {:#x}, device {:#x}{}\n\n{}", type_name(node.type),
+                     node.name(), guid_text(node.guid), node.vendor_id, node.device_id,
+                     node.device.empty() ? "" : ", attached as " + printable(node.device),
+                     align(rows));
+}
+
+}  // namespace softib::cli

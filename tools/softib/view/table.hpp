@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#pragma once
+
+#include <string>
+
+#include "topology/topology.hpp"
+
+namespace softib::cli {
+
+// A line for each node, then the cables that are down or faulty, then the counts.
+std::string fabric_table(const Topology& topology);
+
+// The node's identity, then a line for each port.
+std::string node_table(const Topology& topology, NodeIndex index);
+
+}  // namespace softib::cli
