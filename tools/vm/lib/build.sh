@@ -83,11 +83,11 @@ build_module() {
 
 # update_host TESTING TARGET...
 update_host() {
-	local cache=$HOST_BUILD/CMakeCache.txt
+	local settings=$HOST_BUILD/CMakeCache.txt
 
 	# Tests need more packages than the command does, so they are off until first asked for.
 	if [[ ! -f $HOST_BUILD/build.ninja ]] ||
-		{ [[ $1 == ON ]] && ! grep -qx BUILD_TESTING:BOOL=ON "$cache"; }; then
+		{ [[ $1 == ON ]] && ! grep -qx BUILD_TESTING:BOOL=ON "$settings"; }; then
 		quietly cmake -S "$TOP" -B "$HOST_BUILD" -G Ninja -DBUILD_TESTING="$1" ||
 			die "CMake could not configure the build"
 	fi

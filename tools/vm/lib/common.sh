@@ -18,7 +18,7 @@ die() {
 }
 
 usage_error() {
-	say "$*; see ${0##*/} --help"
+	say "$*; see $0 --help"
 	exit 2
 }
 

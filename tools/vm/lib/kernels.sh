@@ -21,7 +21,7 @@ check_kernel_name() {
 
 # The kernel packages that a package depends on.
 kernel_dependencies() {
-	LC_ALL=C apt-cache "${apt_options[@]}" depends --important "$1" |
+	apt_tool apt-cache depends --important "$1" |
 		awk '$1 == "Depends:" && $2 ~ /^linux-(image|headers|kbuild)-/ { print $2 }' | grep .
 }
 

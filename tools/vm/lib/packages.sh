@@ -13,6 +13,11 @@ UNWANTED='systemd|udev|initramfs|klibc|^linux-(base|libc-dev)$'
 
 apt_options=()
 
+# apt_tool PROGRAM ARGUMENT...: on the package lists in use, with output that can be parsed.
+apt_tool() {
+	LC_ALL=C "$1" "${apt_options[@]}" "${@:2}"
+}
+
 # The names in tools/vm/packages/LIST.
 package_list() {
 	sed 's/#.*//' "$TOP/tools/vm/packages/$1" | xargs -n 1
@@ -59,7 +64,7 @@ with_package_lists() {
 	say "apt's package lists are out of date; reading new ones into $CACHE/apt"
 	mkdir -p "$CACHE/apt/lists/partial"
 	apt_options=(-o "Dir::State::Lists=$CACHE/apt/lists" -o "Dir::Cache=$CACHE/apt")
-	quietly apt-get "${apt_options[@]}" update || true
+	quietly apt_tool apt-get update || true
 	"$@" || die "could not download packages. Check that 'sudo apt-get update' works," \
 		"and that apt's sources have Debian 12's main and security suites"
 }
@@ -67,7 +72,7 @@ with_package_lists() {
 # download DIR PACKAGE...: leaves exactly those packages' files in DIR.
 download() {
 	rm -rf "$1" && mkdir -p "$1" &&
-		(cd "$1" && quietly apt-get "${apt_options[@]}" download "${@:2}")
+		(cd "$1" && quietly apt_tool apt-get download "${@:2}")
 }
 
 # unpack DEBS DIR: unpacks and removes the directory DEBS, with /usr merged as the host has it.
@@ -90,7 +95,7 @@ download_tools() {
 	local named plan needed
 
 	mapfile -t named < <(package_list "$2")
-	plan=$(LC_ALL=C apt-get "${apt_options[@]}" -s install --no-install-recommends "${named[@]}") ||
+	plan=$(apt_tool apt-get -s install --no-install-recommends "${named[@]}") ||
 		return
 	mapfile -t needed < <(awk '$1 == "Inst" { print $2 }' <<<"$plan" | grep -Ev "$UNWANTED")
 	download "$1" "${named[@]}" "${needed[@]}"

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# The host's side of a test run: GoogleTest programs, and the VMs that run the rest.
+
+# run_gtest PROGRAM: a result for each of its tests, or a failure if it crashes.
+run_gtest() {
+	local name=${1##*/} status=0 log=$LOGS/${1##*/}.log
+
+	timeout 900 "$1" --gtest_color=no >"$log" 2>&1 </dev/null || status=$?
+	awk -v name="[host] $name" -v status="$status" '
+		function result(word) { print word, name ":" test; test = "" }
+		/^\[ RUN +\] / { test = $4; output = ""; next }
+		test && /\[ +OK \] / { result("PASS"); output = ""; next }
+		test && /\[ +SKIPPED \] / { result("SKIP"); output = ""; next }
+		test && /\[ +FAILED +\] / { result("FAIL"); printf "%s", output; failed = 1; next }
+		{ output = output "    " $0 "\n" }
+		END {
+			if (test || (status && !failed))
+				printf "FAIL %s (exit status %d)\n%s", name (test ? ":" test : ""), status, output
+		}' "$log"
+}
+
+run_host_tests() {
+	local program count=0
+
+	while read -r program; do
+		run_gtest "$program"
+		((++count))
+	done < <(find "$BUILD/host/tests" -maxdepth 2 -type f -executable ! -path '*/tests/verbs/*' | sort)
+	((count)) || echo "FAIL [host] (no test program was built)"
+}
+
+# boot KERNEL DONE SELECTOR...: relays one VM's results and adds the tests' names
+# to the file DONE. Fails if tests remain for another VM.
+boot() {
+	local line running='' patience_s=300 ended='' failed='' status=0 name vm
+
+	exec {vm}< <(exec "$TOP/tools/vm/run" --kernel "$1" "${VM_OPTIONS[@]}" \
+		--console "$LOGS/$1-$((++boots)).console" -- \
+		env VERBOSE="$VERBOSE" "$TOP/tests/harness/guest" "$@" 2>&1 </dev/null)
+	vm_pid=$!
+	while IFS= read -r -t "$patience_s" -u "$vm" line || { status=$? && false; }; do
+		case $line in
+		END) ended=yes ;;
+		'RUN '*) read -r _ patience_s running <<<"$line" ;;
+		PASS\ * | FAIL\ * | SKIP\ *)
+			echo "$line"
+			name=${line#* } name=${name%% (*}
+			echo "$name" >>"$2"
+			[[ $name != "$running" ]] || running=''
+			[[ $line != FAIL* ]] || failed=yes
+			;;
+		*) echo "    ${line#    }" ;;
+		esac
+	done
+	exec {vm}<&-
+	((status < 128)) || kill "$vm_pid"
+	status=0
+	wait "$vm_pid" || status=$?
+	vm_pid=''
+
+	if [[ $running ]]; then
+		echo "FAIL $running (the VM crashed or hung)"
+		echo "$running" >>"$2"
+		return 1
+	fi
+	if [[ ! $failed ]] && [[ $status != 0 || ! $ended ]]; then
+		echo "FAIL [$1] (the VM failed outside any test, with status $status)"
+	fi
+	[[ $ended || ! $failed ]]
+}
+
+# run_in_vm KERNEL SELECTOR...
+run_in_vm() {
+	local done=$LOGS/$1.done boots=0
+
+	trap '[[ ! ${vm_pid-} ]] || kill "$vm_pid"' EXIT
+	: >"$done"
+	until boot "$1" "$done" "${@:2}"; do
+		echo "    starting a new VM for the remaining tests"
+	done
+}

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# Results are lines that start with PASS, FAIL or SKIP. Anything else is indented.
+
+# indent [FILE...]
+indent() {
+	sed 's/^/    /' "$@"
+}
+
+# Copies its input, repeats the failures, and ends on the totals. Fails unless all passed.
+summarize() {
+	local line passed=0 skipped=0 failures=()
+
+	while IFS= read -r line; do
+		printf '%s\n' "$line"
+		case $line in
+		'PASS '*) ((++passed)) ;;
+		'SKIP '*) ((++skipped)) ;;
+		'FAIL '*) failures+=("${line#FAIL }") ;;
+		esac
+	done
+	echo
+	((${#failures[@]} == 0)) || printf 'failed: %s\n' "${failures[@]}"
+	((skipped == 0)) || echo "$skipped skipped"
+	echo "$passed passed, ${#failures[@]} failed"
+	((passed + skipped > 0 && ${#failures[@]} == 0))
+}
+
+# check NAME COMMAND...: one result for a command, with its output if it fails.
+# Call it with "set -e" off and outside any condition, or "set -e" cannot hold inside it.
+check() {
+	local log start=$SECONDS status
+
+	log=$(mktemp)
+	(
+		set -e
+		"${@:2}"
+	) >"$log" 2>&1 </dev/null
+	status=$?
+	if ((status == 0)); then
+		echo "PASS $1 ($((SECONDS - start)) s)"
+	else
+		echo "FAIL $1"
+		indent "$log"
+	fi
+	rm -f "$log"
+}
