@@ -80,3 +80,17 @@ run_in_vm() {
 		echo "    starting a new VM for the remaining tests"
 	done
 }
+
+# run_on_host FILE: a test file that needs no VM around it.
+run_on_host() (
+	local name dir
+
+	load_test_file "$1"
+	dir=$(mktemp -d)
+	trap 'rm -rf "$dir"' EXIT
+	for name in $(list_tests); do
+		mkdir "$dir/$name"
+		cd "$dir/$name" || exit
+		check "[host] vm:$name" "$name"
+	done
+)

@@ -42,9 +42,10 @@ add_output() {
 add_machine() {
 	local i
 
+	# Without ERMS the guest copies by words; QEMU emulates "rep movsb" a byte at a time.
 	qemu=("$TREE/usr/bin/qemu-system-x86_64" -nodefaults -no-user-config -no-reboot
 		-L "$TREE/usr/share/qemu" -L "$TREE/usr/share/seabios"
-		-accel "$accelerator" -cpu max -smp "$cpus,sockets=$cpus" -m "$memory"
+		-accel "$accelerator" -cpu "max,-erms" -smp "$cpus,sockets=$cpus" -m "$memory"
 		-display none -nic none -device virtio-serial-pci
 		-chardev "file,id=console,path=${console//,/,,}" -serial chardev:console
 		-kernel "$KERNEL_DIR/vmlinuz" -initrd "$work/initrd"

@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# Tests of tools/vm/run itself. They run on the host, each in a new directory.
+
+vm() {
+	"$TOP/tools/vm/run" "${VM_OPTIONS[@]}" "$@"
+}
+
+# expect_status STATUS COMMAND...: the command's streams go to the files out and err.
+expect_status() {
+	local status=0
+
+	"${@:2}" >out 2>err || status=$?
+	((status == $1)) || fail "expected status $1, got $status:"$'\n'"$(cat out err)"
+}
+
+# shellcheck disable=SC2016
+test_command_keeps_its_arguments_streams_directory_and_status() {
+	local arguments=('a  b' "it's" '"$HOME"' '' $'two\nlines')
+
+	head -c 1000000 /dev/urandom >input
+	expect_status 42 vm --timeout 120 -- sh -c \
+		'cat; printf "%s|" "$PWD" "$@" >/dev/stderr; sleep 1000 & exit 42' sh "${arguments[@]}" <input
+	cmp input out
+	expect_equal "$(<err)" "$(printf '%s|' "$(pwd -P)" "${arguments[@]}")"
+}
+
+test_only_a_shared_directory_can_be_changed() {
+	mkdir 'shared, dir'
+	echo old >file
+	expect_status 0 vm --timeout 120 --share 'shared, dir' -- sh -ec \
+		'echo new >file; cp file "shared, dir"; ip link show lo; busybox true; softib --help'
+	expect_match "$(<out)" 'LOOPBACK,UP'
+	expect_equal "$(<file) $(<'shared, dir/file')" 'old new'
+}
+
+test_kernel_warning_is_shown_and_fails_the_run() {
+	expect_status 125 vm --timeout 120 -- sh -c 'echo "WARNING: CPU: 0 PID: 1 at a.c:1" >/dev/kmsg'
+	expect_match "$(<err)" 'WARNING: CPU: 0 PID: 1 at a.c:1'
+}
+
+test_timeout_leaves_nothing_behind() {
+	mkdir work
+	TMPDIR=$PWD/work expect_status 124 vm --timeout 1 -- sleep 1000
+	expect_equal "$(ls work)" ''
+	expect_equal "$(grep -ls "$PWD/[w]ork" /proc/[0-9]*/cmdline || true)" ''
+}
+
+test_wrong_usage_is_named() {
+	local row
+
+	while read -ra row; do
+		expect_status 2 vm "${row[@]:1}" </dev/null
+		expect_match "$(<err)" "${row[0]}"
+	done <<-END
+		unknown.kernel.'5.4' --kernel 5.4
+		unknown.option.'--fast' --fast
+		--timeout.takes.a.number --timeout soon
+		--timeout.needs.a.value --timeout
+		--cpus.takes --cpus=0
+		'missing'.is.not.a.directory --share missing
+	END
+}
