@@ -45,6 +45,12 @@ Box<T> make_box(Alloc how, Args&&... args) {
   return Box<T>(memory != nullptr ? new (memory) T(std::forward<Args>(args)...) : nullptr);
 }
 
+// For an object that a table or a C handle owns from now on, until it is put in a Box again.
+template <typename T>
+T* give_away(Box<T> object) {
+  return object.release();
+}
+
 // A fixed number of value-initialised elements.
 template <typename T>
 class Array {

@@ -79,6 +79,14 @@ class [[nodiscard]] ReadSection : Immovable {
   ~ReadSection() { softib_os_read_end(); }
 };
 
+// Orders an earlier store before a later load. ThreadSanitizer refuses fences, and its own atomics
+// are ordered anyway.
+inline void full_barrier() {
+#ifndef __SANITIZE_THREAD__
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+#endif
+}
+
 // A value that is written under some lock and read without it.
 template <typename T>
 class Relaxed {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A burst: consecutive packets of one message, as one set of decoded headers and a borrowed payload.
+// A burst: consecutive packets of one message, as one set of decoded headers and a borrowed
+// payload.
 #pragma once
 
 #include <algorithm>
@@ -46,7 +47,8 @@ constexpr bool is_atomic(Operation operation) {
 // The header that a message's last packet adds.
 enum class Trailer : std::uint8_t { kNone, kImmediate, kInvalidate };
 
-// Every packet but the last carries mtu bytes. A field counts only for packets that have its header.
+// Every packet but the last carries mtu bytes. A field counts only for packets that have its
+// header.
 struct Burst {
   static constexpr std::uint32_t kLrhBytes = 8;
   static constexpr std::uint32_t kBthBytes = 12;

@@ -58,11 +58,7 @@ class Payload {
     auto* to = static_cast<std::byte*>(destination);
     length_ -= static_cast<std::uint32_t>(length);
     while (length != 0) {
-      while (skip_ >= extents_->length) {
-        skip_ -= extents_->length;
-        ++extents_;
-      }
-      const std::span<const std::byte> from = extents_->contiguous(skip_);
+      const std::span<const std::byte> from = front();
       const std::size_t size = std::min(from.size(), length);
       __builtin_memcpy(to, from.data(), size);
       to += size;
@@ -71,9 +67,24 @@ class Payload {
     }
   }
 
+  std::uint8_t take_byte() {
+    const std::byte value = front()[0];
+    --length_;
+    ++skip_;
+    return static_cast<std::uint8_t>(value);
+  }
+
   void copy_to(void* destination) const { Payload(*this).take(destination, length_); }
 
  private:
+  std::span<const std::byte> front() {
+    while (skip_ >= extents_->length) {
+      skip_ -= extents_->length;
+      ++extents_;
+    }
+    return extents_->contiguous(skip_);
+  }
+
   const Extent* extents_ = nullptr;
   std::uint32_t skip_ = 0;
   std::uint32_t length_ = 0;

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A completion queue, IBA 10.2.6.
+#pragma once
+
+#include <softib/hw.h>
+
+#include <cstdint>
+
+#include "base/sync.hpp"
+#include "hca/ring.hpp"
+
+// What C calls a Cq.
+struct softib_hw_cq {};
+
+namespace softib {
+
+class Hca;
+
+class Cq : public softib_hw_cq {
+ public:
+  enum class Push : std::uint8_t {
+    kQuiet,
+    kNotify,    // It was armed for this completion.
+    kOverflow,  // It was full, and is in error from now on.
+    kInError,
+  };
+
+  Cq(Hca& hca, const softib_hw_cq_params& params);
+
+  [[nodiscard]] Hca& hca() const { return hca_; }
+  [[nodiscard]] void* context() const { return context_; }
+  [[nodiscard]] bool user() const { return user_; }
+
+  // The caller raises the events, once it holds no lock.
+  [[nodiscard]] Push push(const softib_cqe& cqe, std::uint32_t qpn, bool solicited);
+
+  // Tells whether entries are waiting.
+  bool arm(bool solicited_only);
+
+  Error resize(const softib_hw_ring& memory);
+
+ private:
+  enum class Armed : std::uint8_t { kNo, kSolicited, kNext };
+
+  Hca& hca_;
+  void* const context_;
+  const bool user_;
+  Armed armed_ = Armed::kNo;
+  bool in_error_ = false;
+  CompletionRing ring_;
+  IrqLock lock_;
+};
+
+}  // namespace softib

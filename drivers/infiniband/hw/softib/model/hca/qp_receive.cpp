@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The checks that a QP makes on a packet's headers, IBA 9.6.
+#include "hca/hca.hpp"
+#include "hca/path.hpp"
+#include "hca/qp.hpp"
+
+namespace softib {
+
+Dropped Qp::receive(std::uint8_t port, const Burst& burst, Runner& runner) {
+  if (!pins_.try_pin()) {
+    return DropReason::kNoSuchQp;
+  }
+  Dropped dropped;
+  {
+    const Locked locked(*this);
+    const softib_qp_state before = state();
+    dropped = receive_locked(port, burst);
+    if (responder_.has_work() || state() != before || (is_response(burst.operation) && !dropped)) {
+      wake(runner);
+    }
+  }
+  pins_.unpin();
+  return dropped;
+}
+
+Dropped Qp::receive_locked(std::uint8_t port, const Burst& burst) {
+  if (state() < SOFTIB_QPS_RTR || state() == SOFTIB_QPS_ERR) {
+    return DropReason::kQpNotReady;
+  }
+  if (burst.service != service_) {
+    return DropReason::kWrongService;
+  }
+  if (service_ == Service::kUd) {
+    return receive_datagram(port, burst);
+  }
+  if (const Dropped dropped = check_connection(port, burst)) {
+    return dropped;
+  }
+
+  // The connection manager takes this for the RTU, which may have been lost.
+  if (state() == SOFTIB_QPS_RTR && !std::exchange(established_, true)) {
+    raise(SOFTIB_EVENT_COMM_EST);
+  }
+  if (!reliable()) {
+    return responder_.receive_unreliable(burst);
+  }
+  if (!is_response(burst.operation)) {
+    return responder_.receive_reliable(burst);
+  }
+  return sending() ? requester_.receive(burst) : DropReason::kQpNotReady;
+}
+
+Dropped Qp::receive_datagram(std::uint8_t port, const Burst& burst) {
+  if (port != attr_.port) {
+    return DropReason::kWrongPath;
+  }
+  if (type_ == SOFTIB_QPT_SMI) {
+    return responder_.receive_datagram(burst, 0);
+  }
+
+  std::optional<std::uint16_t> index;
+  if (type_ == SOFTIB_QPT_GSI) {
+    index = find_p_key(port_->registers, burst.p_key);
+  } else if (p_keys_match(port_->registers.p_keys[attr_.pkey_index].get(), burst.p_key)) {
+    index = attr_.pkey_index;
+  }
+  if (!index) {
+    return DropReason::kPKeyViolation;
+  }
+  if (burst.q_key != attr_.qkey) {
+    return DropReason::kQKeyViolation;
+  }
+  return responder_.receive_datagram(burst, *index);
+}
+
+// Also follows the peer through automatic path migration, IBA 17.2.8.
+Dropped Qp::check_connection(std::uint8_t port, const Burst& burst) {
+  const bool migrating = attr_.path_mig_state == SOFTIB_MIG_ARMED && burst.mig_request;
+  const softib_av& av = migrating ? attr_.alt_av : attr_.av;
+  const std::uint16_t p_key_index = migrating ? attr_.alt_pkey_index : attr_.pkey_index;
+  const PortRegisters& registers = hca_.port(port).registers;
+
+  Dropped dropped;
+  if (!p_keys_match(registers.p_keys[p_key_index].get(), burst.p_key)) {
+    dropped = DropReason::kPKeyViolation;
+  } else if (port != (migrating ? attr_.alt_port : attr_.port) ||
+             !comes_from(burst, av, registers)) {
+    dropped = DropReason::kWrongPath;
+  }
+
+  if (migrating && dropped) {
+    raise(SOFTIB_EVENT_PATH_MIG_ERR);
+  } else if (migrating) {
+    migrate();
+  } else if (!dropped && attr_.path_mig_state == SOFTIB_MIG_REARM && !burst.mig_request) {
+    attr_.path_mig_state = SOFTIB_MIG_ARMED;
+  }
+  return dropped;
+}
+
+}  // namespace softib

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// How each transport's responder keeps sequence, and what it does about a faulty request.
+#include "hca/responder.hpp"
+
+#include <algorithm>
+
+#include "hca/dma.hpp"
+#include "hca/hca.hpp"
+#include "hca/path.hpp"
+#include "hca/qp.hpp"
+#include "hca/srq.hpp"
+#include "wire/aeth.hpp"
+
+namespace softib {
+namespace {
+
+// IBA 9.9.3 and 11.6.3.2. The status is for the receive in use, if there is one.
+struct Consequence {
+  std::uint8_t nak;
+  Status status;
+  std::optional<softib_hw_event> event;  // Only for a fault of the request, not of the receive.
+};
+
+// By Fault, from kBadOpcode on.
+constexpr std::array<Consequence, 9> kFaults{{
+    {syndrome::kInvalidRequest, SOFTIB_WC_REM_INV_REQ_ERR, SOFTIB_EVENT_QP_REQ_ERR},
+    {syndrome::kInvalidRequest, SOFTIB_WC_REM_INV_REQ_ERR, SOFTIB_EVENT_QP_ACCESS_ERR},
+    {syndrome::kInvalidRequest, SOFTIB_WC_REM_INV_REQ_ERR, SOFTIB_EVENT_QP_ACCESS_ERR},
+    {syndrome::kInvalidRequest, SOFTIB_WC_REM_INV_REQ_ERR, SOFTIB_EVENT_QP_ACCESS_ERR},
+    {syndrome::kRemoteAccessError, SOFTIB_WC_LOC_ACCESS_ERR, SOFTIB_EVENT_QP_ACCESS_ERR},
+    {syndrome::kRemoteAccessError, SOFTIB_WC_LOC_ACCESS_ERR, SOFTIB_EVENT_QP_ACCESS_ERR},
+    {syndrome::kInvalidRequest, SOFTIB_WC_LOC_LEN_ERR, {}},
+    {syndrome::kRemoteOperationalError, SOFTIB_WC_LOC_PROT_ERR, {}},
+    {syndrome::kRemoteOperationalError, SOFTIB_WC_LOC_QP_OP_ERR, {}},
+}};
+
+}  // namespace
+
+Responder::Responder(Qp& qp, const softib_hw_qp_params& params, const Accessor& accessor)
+    : qp_(qp),
+      srq_(static_cast<Srq*>(params.srq)),
+      ring_(srq_ != nullptr ? RecvRing()
+                            : RecvRing(params.recv_ring, params.max_recv_sge, params.user)),
+      buffer_owner_{accessor.qp_serial, srq_ != nullptr ? srq_->pdn() : accessor.pdn,
+                    accessor.kernel} {}
+
+bool Responder::allocate(const softib_hw_qp_params& params) {
+  const std::uint32_t max_sge = srq_ != nullptr ? srq_->max_sge() : params.max_recv_sge;
+  wqe_data_ = Array<softib_sge>::make(std::max(max_sge, 1U), Alloc::kCharged);
+  wqe_.data = wqe_data_.data();
+  return !wqe_data_.empty();
+}
+
+void Responder::start(std::uint32_t psn) { expected_psn_ = kPsnOrigin + wire_psn(psn); }
+
+void Responder::reset() {
+  if (srq_ == nullptr) {
+    ring_.discard_all();
+  }
+  has_wqe_ = awaiting_retry_ = false;
+  expected_psn_ = msn_ = accepted_ = answered_ = serving_ = 0;
+  message_.reset();
+  invalidation_.reset();
+  acknowledge_.reset();
+  results_.fill({});
+}
+
+Dropped Responder::receive_datagram(const Burst& burst, std::uint16_t p_key_index) {
+  // Anyone can send to QP0 and QP1, and must not be able to break them.
+  if (burst.operation != Operation::kSend || burst.trailer == Trailer::kInvalidate ||
+      burst.packets != 1 || (qp_.special() && burst.payload.length() > SOFTIB_MAD_SIZE)) {
+    return DropReason::kBadRequest;
+  }
+  Fault fault = claim_receive();
+  if (fault == Fault::kNotReady) {
+    return qp_.type() == SOFTIB_QPT_SMI ? DropReason::kNoVl15Receive : DropReason::kNoReceive;
+  }
+
+  // The GRH's room is always there, and is left alone if none came.
+  const std::uint64_t length = sizeof(Grh) + burst.payload.length();
+  if (fault == Fault::kNone && length > wqe_.length) {
+    fault = Fault::kBufferTooSmall;
+  }
+  const KeyTable& keys = qp_.hca().keys();
+  if (fault == Fault::kNone && burst.has_grh) {
+    const Grh grh = burst.packet_grh();
+    const Extent header = Extent::at(&grh, sizeof(grh));
+    if (!scatter(keys, buffer_owner_, wqe_.sges(), 0, Payload(header), false)) {
+      fault = Fault::kBadLKey;
+    }
+  }
+  if (fault == Fault::kNone &&
+      !scatter(keys, buffer_owner_, wqe_.sges(), sizeof(Grh), burst.payload, true)) {
+    fault = Fault::kBadLKey;
+  }
+  if (fault != Fault::kNone) {
+    fail(fault);
+    return {};
+  }
+
+  softib_cqe cqe = completion_for(burst, length);
+  cqe.src_qp = burst.src_qp;
+  cqe.pkey_index = p_key_index;
+  cqe.flags |= burst.has_grh ? SOFTIB_WC_GRH : 0;
+  finish_receive(cqe, burst.solicited);
+  return {};
+}
+
+// IBA 9.8.2.2: a lost or faulty packet costs its message, whose receive is then used for the next.
+Dropped Responder::receive_unreliable(const Burst& burst) {
+  if (burst.first) {
+    message_.reset();
+    start(burst.psn);
+  } else if (!message_ || burst.psn != expected_psn()) {
+    message_.reset();
+    return DropReason::kOutOfSequence;
+  }
+
+  bool wants_receive = false;
+  const bool allowed =
+      burst.operation <= Operation::kWrite && burst.trailer != Trailer::kInvalidate;
+  const Fault fault = allowed ? execute_in_order(burst, wants_receive) : Fault::kBadOpcode;
+  if (fault == Fault::kNone) {
+    return {};
+  }
+  message_.reset();
+  if (fault < Fault::kBufferTooSmall) {
+    return fault == Fault::kNotReady ? DropReason::kNoReceive : DropReason::kBadRequest;
+  }
+  fail(fault);
+  return {};
+}
+
+Dropped Responder::receive_reliable(const Burst& burst) {
+  if (!settle_invalidation()) {
+    invalidation_->missed_requests = true;
+    return DropReason::kQpNotReady;
+  }
+  const std::uint64_t psn = widen_psn(burst.psn, expected_psn_);
+  if (psn > expected_psn_) {
+    if (!awaiting_retry_) {
+      nak(syndrome::kSequenceError);
+    }
+    return DropReason::kOutOfSequence;
+  }
+
+  const auto duplicates =
+      static_cast<std::uint32_t>(std::min<std::uint64_t>(expected_psn_ - psn, burst.packets));
+  if (duplicates != 0 && burst.operation > Operation::kWrite) {
+    repeat_result(burst, psn);
+    return {};
+  }
+  if (duplicates == burst.packets) {
+    if (burst.ack_request && !acknowledge_) {
+      acknowledge_ = {expected_psn_ - 1, syndrome::kAck};
+    }
+    return {};
+  }
+
+  awaiting_retry_ = false;
+  bool wants_receive = false;
+  const Fault fault =
+      duplicates == 0
+          ? execute_in_order(burst, wants_receive)
+          : execute_in_order(burst.slice(duplicates, burst.packets - duplicates), wants_receive);
+  if (fault != Fault::kNone) {
+    refuse(fault, wants_receive);
+  } else if (burst.operation > Operation::kWrite) {
+    acknowledge_.reset();  // The result stands for it.
+  } else if (!invalidation_ && (burst.ack_request || acknowledge_)) {
+    acknowledge_ = {expected_psn_ - 1, syndrome::kAck};
+  }
+  return {};
+}
+
+// A burst that can't be taken whole is taken a packet at a time up to the faulty one, so that its
+// effect is always that of its packets. wants_receive tells whether that one had immediate data.
+Responder::Fault Responder::execute_in_order(const Burst& burst, bool& wants_receive) {
+  Fault fault = execute(burst);
+  wants_receive = burst.trailer == Trailer::kImmediate;
+  if (fault == Fault::kNone || burst.packets == 1) {
+    return fault;
+  }
+  fault = Fault::kNone;
+  for (std::uint32_t i = 0; i < burst.packets && fault == Fault::kNone; ++i) {
+    const Burst packet = burst.slice(i, 1);
+    fault = execute(packet);
+    wants_receive = packet.trailer == Trailer::kImmediate;
+  }
+  return fault;
+}
+
+void Responder::refuse(Fault fault, bool wants_receive) {
+  if (fault == Fault::kNotReady) {
+    nak(syndrome::kRnrKind | qp_.attr().min_rnr_timer);
+    return;
+  }
+  // A write with immediate data has a receive to report its error in.
+  if (wants_receive && fault == Fault::kBadRKey) {
+    claim_receive();
+  }
+  fail(fault);
+}
+
+void Responder::fail(Fault fault) {
+  const Consequence& consequence =
+      kFaults[static_cast<std::size_t>(fault) - static_cast<std::size_t>(Fault::kBadOpcode)];
+  if (qp_.reliable()) {
+    nak(consequence.nak);
+  }
+  qp_.fail_receive_queue(consequence.event);
+  abort_receive(consequence.status);
+}
+
+void Responder::nak(std::uint8_t syndrome) {
+  acknowledge_ = {expected_psn_, syndrome};
+  awaiting_retry_ = true;
+}
+
+std::uint32_t Responder::flush() {
+  std::uint32_t count = 0;
+  for (; count < kFlushesPerStep; ++count) {
+    // What an SRQ still holds is for its other QPs.
+    has_wqe_ = has_wqe_ || (srq_ == nullptr && ring_.take(wqe_));
+    if (!has_wqe_) {
+      break;
+    }
+    abort_receive(SOFTIB_WC_WR_FLUSH_ERR);
+  }
+  return count;
+}
+
+}  // namespace softib
