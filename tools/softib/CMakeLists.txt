@@ -2,12 +2,20 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(LIBNL REQUIRED IMPORTED_TARGET libnl-genl-3.0)
 
 # Everything but the command line, so that the tests can link with it.
 add_library(softib_cli STATIC
+  commands/address.cpp
+  commands/change.cpp
   commands/files.cpp
   commands/inspect.cpp
+  commands/watch.cpp
+  control/fabric.cpp
+  control/netlink.cpp
+  control/records.cpp
   output.cpp
   suggest.cpp
   text.cpp
@@ -23,10 +31,13 @@ add_library(softib_cli STATIC
   units.cpp
   view/draw.cpp
   view/json.cpp
+  view/pcap.cpp
   view/table.cpp
   view/tiers.cpp)
-target_include_directories(softib_cli PUBLIC .)
-target_link_libraries(softib_cli PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_include_directories(softib_cli PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/include/uapi)
+target_link_libraries(softib_cli
+  PUBLIC fmt::fmt
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::LIBNL ZLIB::ZLIB)
 
 add_executable(softib main.cpp)
 target_link_libraries(softib PRIVATE softib_cli CLI11::CLI11)

@@ -6,11 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "commands/change.hpp"
 #include "commands/files.hpp"
 #include "commands/inspect.hpp"
+#include "commands/watch.hpp"
 #include "error.hpp"
 #include "output.hpp"
 #include "suggest.hpp"
+#include "text.hpp"
 
 namespace softib::cli {
 namespace {
@@ -30,13 +33,31 @@ class Command {
 
   Options* operator->() { return options_.get(); }
 
-  CLI::Option* argument(const char* name, std::string& value, const char* help) {
-    return app_->add_option(name, value, help)->type_name("");
+  template <typename T>
+  CLI::Option* argument(const char* name, T& value, const char* help) {
+    return app_->add_option(name, value, help)->type_name("")->default_str("");
   }
 
   template <typename T>
   CLI::Option* option(const char* names, const char* placeholder, T& value, const char* help) {
     return app_->add_option(names, value, help)->type_name(placeholder);
+  }
+
+  // A whole number. CLI11 alone would read 010 as octal, and wrap -1 around.
+  template <typename T>
+  void number(const char* names, T& value, const char* help, std::uint64_t min = 1,
+              std::uint64_t max = std::numeric_limits<T>::max()) {
+    const auto store = [&value, min, max, name = std::string(names)](const std::string& word) {
+      const auto parsed = parse_unsigned(word);
+      if (!parsed || *parsed < min || *parsed > max) {
+        throw UsageError("{} takes a number from {} to {}, not \"{}\"",
+                         name.substr(name.find("--")), min, max, word);
+      }
+      value = static_cast<T>(*parsed);
+    };
+    app_->add_option_function<std::string>(names, store, help)
+        ->type_name("N")
+        ->default_str(value == 0 ? "" : std::to_string(value));
   }
 
   CLI::Option* flag(const char* names, bool& value, const char* help) {
@@ -74,9 +95,9 @@ void add_generate(CLI::App& app) {
   Command<FatTreeOptions> tree(generate, "fat-tree", "A non-blocking fat tree",
                                "  softib generate fat-tree --radix 4 > small.topo\n"
                                "  softib generate fat-tree --radix 40 --levels 3 --hosts 4000");
-  tree.option("--radix", "N", tree->shape.radix, "Ports of a switch");
-  tree.option("--levels", "N", tree->shape.levels, "Levels of switches: 2 or 3");
-  tree.option("--hosts", "N", tree->shape.hosts, "Hosts; 0 for as many as fit");
+  tree.number("--radix", tree->shape.radix, "Ports of a switch");
+  tree.number("--levels", tree->shape.levels, "Levels of switches: 2 or 3");
+  tree.number("--hosts", tree->shape.hosts, "Hosts [as many as fit]");
   tree.rate_options(tree->rate, "the cables");
 
   Command<TorusOptions> torus(
@@ -84,17 +105,109 @@ void add_generate(CLI::App& app) {
       "  softib generate torus --dims 5x4x3 --conf torus-2QoS.conf | softib load -\n"
       "  opensm --qos -R torus-2QoS,no_fallback --torus_config torus-2QoS.conf");
   torus.option("--dims", "XxYxZ", torus->dimensions, "Switches along each dimension");
-  torus.option("--hosts-per-switch", "N", torus->hosts_per_switch, "Hosts on each switch");
+  torus.number("--hosts-per-switch", torus->hosts_per_switch, "Hosts on each switch");
   torus.option("--conf", "FILE", torus->conf_file, "Also write OpenSM's torus-2QoS.conf for it");
   torus.rate_options(torus->rate, "the cables");
 
   Command<DragonflyOptions> fly(generate, "dragonfly", "Fully meshed groups, all joined in pairs",
                                 "  softib generate dragonfly --groups 9 --switches-per-group 4");
-  fly.option("--groups", "N", fly->shape.groups, "Groups");
-  fly.option("--switches-per-group", "N", fly->shape.switches_per_group, "Switches in a group");
-  fly.option("--hosts-per-switch", "N", fly->shape.hosts_per_switch, "Hosts on each switch");
-  fly.option("--global-cables", "N", fly->shape.global_cables, "Cables between two groups");
+  fly.number("--groups", fly->shape.groups, "Groups");
+  fly.number("--switches-per-group", fly->shape.switches_per_group, "Switches in a group");
+  fly.number("--hosts-per-switch", fly->shape.hosts_per_switch, "Hosts on each switch");
+  fly.number("--global-cables", fly->shape.global_cables, "Cables between two groups");
   fly.rate_options(fly->rate, "the cables");
+}
+
+constexpr const char* kNodeHelp = "A device name, a node description or a GUID";
+constexpr const char* kPortHelp = "NODE/NUMBER, or just NODE for a CA with one cable";
+
+void add_load(CLI::App& app) {
+  Command<LoadOptions> load(app, "load", "Replace the fabric with a topology file, all or nothing",
+                            "  softib load cluster.topo\n"
+                            "  softib load cluster.topo.gz --attach login1,node042 --mtu 2048\n"
+                            "  softib generate fat-tree | softib load - --attach 4");
+  load.argument("FILE", load->file, kFileHelp)->required();
+  load.option("--attach", "N|NODE,...", load->attach,
+              "Hosts that become softib0, softib1, ... [the first 2]");
+  load.number("--mtu", load->defaults.mtu_bytes, "MTU of each port, in bytes [4096]", 256, 4096);
+  load.number("--vls", load->defaults.data_vls, "Data lanes: 1, 2, 4, 8 or 15 [8]", 1, 15);
+  load.number("--lft-size", load->defaults.lft_size, "Unicast LIDs in a switch's table [49152]");
+  load.number("--mft-size", load->defaults.mft_size, "Multicast LIDs in a switch's table [16383]");
+  load.number("--switch-pkeys", load->defaults.switch_p_keys, "P_Keys of a switch's port [32]");
+  load.rate_options(load->rate, "cables that have none in the file");
+}
+
+void add_save_and_show(CLI::App& app) {
+  Command<SaveOptions> save(app, "save", "Write the fabric as ibnetdiscover text",
+                            "  softib save > now.topo");
+  save.argument("FILE", save->file, "Where to write it, instead of standard output");
+
+  Command<ShowOptions> show(app, "show", "List the nodes and any trouble, or the ports of a node",
+                            "  softib show\n"
+                            "  softib show leaf1\n"
+                            "  softib show --json | jq '.nodes[] | select(.device)'");
+  show.argument("NODE", show->node, kNodeHelp);
+  show.flag("--json", show->json, "Print JSON");
+}
+
+void add_attach_and_detach(CLI::App& app) {
+  Command<AttachOptions> attach(app, "attach", "Make a CA a Linux device, and print its name",
+                                "  softib attach node042\n"
+                                "  softib attach 0x0002c90300a1b2c0 --name mlx5_0");
+  attach.argument("NODE", attach->node, kNodeHelp)->required();
+  attach.option("--name", "NAME", attach->name, "The device's name [the first free softibN]");
+
+  Command<DetachOptions> detach(app, "detach", "Remove a CA's Linux device; the CA stays",
+                                "  softib detach softib1");
+  detach.argument("NODE", detach->node, kNodeHelp)->required();
+}
+
+void add_faults(CLI::App& app) {
+  Command<LinkOptions> link(app, "link", "Plug or pull a cable, or all the cables of a node",
+                            "  softib link leaf1/5 down\n"
+                            "  softib link spine2 down    # remove the switch\n"
+                            "  softib link spine2 up");
+  link.argument("PORT", link->target, "NODE/NUMBER, or NODE for all its cables")->required();
+  link.argument("STATE", link->state, "up or down")->required();
+
+  Command<FaultOptions> fault(app, "fault", "Make a cable lose, corrupt or delay packets",
+                              "  softib fault leaf1/5 --loss 1% --seed 7\n"
+                              "  softib fault softib0/1 --corrupt 1e-4 --delay 2ms\n"
+                              "  softib fault leaf1/5 --clear");
+  fault.argument("PORT", fault->port, kPortHelp)->required();
+  fault.option("--loss", "P", fault->loss, "Chance that a packet vanishes, as 0.01 or 1%");
+  fault.option("--corrupt", "P", fault->corrupt, "Chance that one bit of a packet flips");
+  fault.option("--delay", "T", fault->delay, "Time added each way, as 50us or 2ms; up to 10s");
+  fault.option("--seed", "N", fault->seed, "The same seed and traffic give the same damage");
+  fault.flag("--clear", fault->clear, "Make the cable sound again");
+
+  Command<CounterOptions> counter(
+      app, "counter", "Set a port's PMA counters, or list them",
+      "  softib counter leaf1/5 SymbolErrorCounter=200\n"
+      "  softib counter leaf1/5 LinkDownedCounter+=1 PortXmitWait+=5000/s\n"
+      "  softib counter leaf1/5");
+  counter.argument("PORT", counter->port, kPortHelp)->required();
+  counter.argument("CHANGE", counter->changes,
+                   "NAME=N sets, NAME+=N adds, NAME+=N/s keeps adding; names are perfquery's");
+}
+
+void add_capture_and_ping(CLI::App& app) {
+  Command<CaptureOptions> capture(app, "capture", "Record a cable's packets for Wireshark",
+                                  "  softib capture softib0/1 -w bring-up.pcap -c 1000\n"
+                                  "  softib capture leaf1/5 -w - | tshark -r -");
+  capture.argument("PORT", capture->port, kPortHelp)->required();
+  capture.option("-w,--write", "FILE", capture->file, "The pcap file; - for standard output")
+      ->required();
+  capture.number("-c,--count", capture->count, "Stop after N packets [at Ctrl-C]");
+
+  Command<PingOptions> ping(app, "ping", "Have one node ask the SA for a path and ping another",
+                            "  softib ping node001 node042\n"
+                            "  softib ping softib0/1 spine2 -c 5 --timeout 100ms");
+  ping.argument("FROM", ping->from, "A NODE or PORT, attached or not")->required();
+  ping.argument("TO", ping->to, "Likewise")->required();
+  ping.number("-c,--count", ping->count, "Pings to send");
+  ping.option("--timeout", "T", ping->timeout, "How long to wait for each answer");
+  ping.number("--attempts", ping->attempts, "Tries for the path and for each ping", 1, 10);
 }
 
 void add_draw(CLI::App& app) {
@@ -134,7 +247,12 @@ int dispatch(std::span<char*> words) {
   app.require_subcommand(1);
   add_check(app);
   add_generate(app);
+  add_load(app);
+  add_save_and_show(app);
   add_draw(app);
+  add_attach_and_detach(app);
+  add_faults(app);
+  add_capture_and_ping(app);
   app.footer(
       "NODE is a device name, a node description or a GUID. PORT is NODE/NUMBER.\n\n"
       "Examples:\n"

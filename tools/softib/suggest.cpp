@@ -39,14 +39,16 @@ std::size_t distance(std::string_view a, std::string_view b) {
 std::string did_you_mean(std::string_view word, std::span<const std::string> candidates) {
   const std::string wanted = lower(word);
   const std::size_t farthest = std::max<std::size_t>(1, wanted.size() / 3);
-  std::size_t best = farthest;
+  std::size_t best = farthest + 1;
   std::vector<std::string> nearest;
   for (const std::string& candidate : candidates) {
     const std::string offered = lower(candidate);
-    std::size_t score = distance(wanted, offered);
-    if (wanted.size() >= 3 && offered.find(wanted) != std::string::npos) {
-      score = std::min(score, farthest);
+    const bool contains = wanted.size() >= 3 && offered.find(wanted) != std::string::npos;
+    const std::size_t edits = distance(wanted, offered);
+    if (edits > farthest && !contains) {
+      continue;
     }
+    const std::size_t score = std::min(edits, farthest + 1);
     if (score < best) {
       best = score;
       nearest.clear();

@@ -1,16 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "commands/inspect.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "commands/files.hpp"
+#include "control/fabric.hpp"
 #include "error.hpp"
 #include "output.hpp"
 #include "text.hpp"
+#include "topology/lookup.hpp"
+#include "topology/writer.hpp"
 #include "view/draw.hpp"
+#include "view/json.hpp"
+#include "view/table.hpp"
 
 namespace softib::cli {
 namespace {
+
+Topology live_topology() {
+  Fabric fabric;
+  Progress progress;
+  progress.show("Reading the fabric");
+  return fabric.snapshot();
+}
 
 HostStyle host_style(const std::string& word) {
   if (word == "auto") {
@@ -35,10 +48,31 @@ std::string picture_format(const std::string& path) {
 
 }  // namespace
 
+void run(const ShowOptions& options) {
+  const Topology topology = live_topology();
+  if (options.node.empty()) {
+    Output().write(options.json ? fabric_json(topology) : fabric_table(topology));
+    return;
+  }
+  const NodeIndex index = find_target(topology, options.node).node;
+  Output().write(options.json ? node_json(topology, index) : node_table(topology, index));
+}
+
+void run(const SaveOptions& options) {
+  const Topology topology = live_topology();
+  Output(options.file).write(write_topology(topology, "saved by softib"));
+  const auto down = std::ranges::count(topology.cables, false, &Cable::link_up);
+  if (down != 0) {
+    tell(fmt::format("warning: left out {} whose link is down, as ibnetdiscover would",
+                     count_of(static_cast<std::size_t>(down), "cable")));
+  }
+}
+
 void run(const DrawOptions& options) {
   const HostStyle style = host_style(options.hosts);
   const std::string format = picture_format(options.output);
-  const std::string dot = draw_dot(read_and_warn(options.file).topology, style);
+  const std::string dot = draw_dot(
+      options.file.empty() ? live_topology() : read_and_warn(options.file).topology, style);
   if (format == "dot") {
     Output(options.output).write(dot);
     return;

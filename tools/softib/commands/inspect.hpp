@@ -6,6 +6,17 @@
 
 namespace softib::cli {
 
+struct ShowOptions {
+  std::string node;  // empty for the whole fabric
+  bool json = false;
+};
+void run(const ShowOptions& options);
+
+struct SaveOptions {
+  std::string file = "-";
+};
+void run(const SaveOptions& options);
+
 struct DrawOptions {
   std::string file;  // empty for the live fabric
   std::string output = "-";

@@ -260,7 +260,6 @@ PortRef Assembler::add_port(NodeIndex index, const PortFacts& facts) {
     draft.highest_port_line = line_;
   }
   Port& port = node.ports[ref.port];
-  port.data_vls = facts.data_vls != 0 ? facts.data_vls : port.data_vls;
 
   // A node's own record has the last word on its LIDs.
   Port& address = node.is_switch() ? node.ports[0] : port;

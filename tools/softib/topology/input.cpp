@@ -76,7 +76,11 @@ struct Replacement {
   std::string_view text;
 };
 
-Replacement replacement_at(std::string_view text) {
+// What a word processor or a mail program makes of quotes and dashes.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kTypography{
+    {{"“", "\""}, {"”", "\""}, {"‘", "'"}, {"’", "'"}, {"–", "-"}}};
+
+Replacement replacement_at(std::string_view text, bool typeset) {
   if (text[0] == '\x1b') {
     return {escape_length(text), ""};
   }
@@ -93,6 +97,11 @@ Replacement replacement_at(std::string_view text) {
   }
   if (text.starts_with("\xc2\xa0")) {
     return {2, " "};
+  }
+  for (const auto& [fancy, plain] : kTypography) {
+    if (typeset && text.starts_with(fancy)) {
+      return {fancy.size(), plain};
+    }
   }
   return {1, text.substr(0, 1)};
 }
@@ -149,11 +158,12 @@ std::string normalize_text(std::string bytes) {
   // Nothing grows, so the text is rewritten in place.
   static constexpr auto kSpecial = [] {
     std::array<bool, 256> special{};
-    for (const char c : "\0\r\x1a\x1b\xc2\xef"sv) {
+    for (const char c : "\0\r\x1a\x1b\xc2\xe2\xef"sv) {
       special.at(static_cast<unsigned char>(c)) = true;
     }
     return special;
   }();
+  const bool typeset = bytes.find_first_of("\"'") == std::string::npos;
   auto out = bytes.begin();
   for (auto in = bytes.begin(); in != bytes.end();) {
     const auto special = std::find_if(
@@ -161,7 +171,7 @@ std::string normalize_text(std::string bytes) {
     out = out == in ? special : std::copy(in, special, out);
     in = special;
     if (in != bytes.end()) {
-      const Replacement replacement = replacement_at({in, bytes.end()});
+      const Replacement replacement = replacement_at({in, bytes.end()}, typeset);
       for (const char c : replacement.text) {
         *out++ = c;
       }

@@ -15,7 +15,7 @@ std::string read_input(const std::string& path);
 std::string input_name(const std::string& path);
 
 // Undoes what editors and terminals do to a text. The result is UTF-8 or single bytes, with "\n"
-// line ends and without byte-order marks, escape sequences or no-break spaces.
+// line ends and without byte-order marks, escape sequences, no-break spaces or typeset quotes.
 std::string normalize_text(std::string bytes);
 
 }  // namespace softib::cli

@@ -129,12 +129,6 @@ class Remarks {
 
   [[nodiscard]] bool enhanced() const { return enhanced_; }
 
-  // PortInfo:VLCap counts VL0, VL0-1, VL0-3, VL0-7 and VL0-14 from 1.
-  [[nodiscard]] std::uint8_t data_vls() const {
-    constexpr std::array<std::uint8_t, 6> kDataVls{0, 1, 2, 4, 8, 15};
-    return vl_cap_ < kDataVls.size() ? kDataVls.at(vl_cap_) : 0;
-  }
-
   // The words win over the masks: some devices report no base speed beside an extended one.
   [[nodiscard]] RateFacts rate() const {
     RateFacts result = rate_;
@@ -143,6 +137,7 @@ class Remarks {
     }
     if (!result.width) {
       // ibsim's own examples write w=4 for 4x, where PortInfo's mask would mean 8x.
+      // A line with v= is from ibnetdiscover, which writes the mask.
       result.width = width_mask_ == 4 && vl_cap_ == 0 ? 4 : width_from_mask(width_mask_);
     }
     return result;
@@ -274,7 +269,6 @@ LinkLine parse_link(Scanner& in) {
   remarks.read(comment.before, line.local);
   remarks.read(comment.after, line.peer);
   line.peer_description = comment.description;
-  line.local.data_vls = remarks.data_vls();
   line.rate = remarks.rate();
   return line;
 }
@@ -321,7 +315,7 @@ bool starts_link(Scanner in) {
   }
   const std::string_view rest = in.rest();
   return rest.starts_with('"') || rest.starts_with('(') || rest.starts_with("[ext") ||
-         rest.ends_with(']');
+         (rest.ends_with(']') && rest.find(' ') == kNone);
 }
 
 bool starts_header(Scanner in) {

@@ -25,7 +25,6 @@ struct PortFacts {
   Guid guid = 0;
   std::uint16_t lid = 0;
   std::uint8_t lmc = 0;
-  std::uint8_t data_vls = 0;
 };
 
 struct RateFacts {

@@ -40,7 +40,6 @@ struct Port {
   std::uint16_t lid = 0;
   std::uint8_t lmc = 0;
 
-  std::uint8_t data_vls = 0;           // 0 where the source doesn't say
   std::optional<std::uint32_t> cable;  // an index into Topology::cables
   PortState state = PortState::kDown;
   PhysicalState physical_state = PhysicalState::kPolling;

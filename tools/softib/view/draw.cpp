@@ -18,15 +18,15 @@ namespace softib::cli {
 namespace {
 
 constexpr std::size_t kMostHostsShown = 32;
-constexpr std::size_t kMostBoxesInOneLine = 32;
 constexpr std::size_t kMostLabelledBundles = 24;
-constexpr std::size_t kLabelColumns = 18;
+constexpr std::size_t kLabelColumns = 20;
 
 // In points, for a monospaced font of size 10.
 constexpr double kCharacterWidth = 6.1;
 constexpr double kTextLineHeight = 12;
 constexpr double kPadding = 12;
 constexpr double kGap = 10;
+constexpr double kLongestLine = 2400;
 constexpr double kPointsPerInch = 72;
 // Graphviz can't render a bitmap beyond 32,767 pixels a side.
 constexpr double kLargestSideInches = 160;
@@ -188,16 +188,16 @@ class Picture {
     constexpr double kWidthPerLabelledBox = 130;
     double width = 0;
     for (const auto& row : rows) {
-      const auto most_columns =
-          std::max(kMostBoxesInOneLine, static_cast<std::size_t>(1.5 * std::sqrt(row.size())));
       cells.push_back(equalize(row));
+      const auto most_columns =
+          static_cast<std::size_t>(std::max(kLongestLine / cells.back().x, std::sqrt(row.size())));
       lines.push_back(std::max<std::size_t>(1, (row.size() + most_columns - 1) / most_columns));
       const std::size_t columns = (row.size() + lines.back() - 1) / lines.back();
       width =
           std::max({width, static_cast<double>(columns) * cells.back().x,
                     static_cast<double>(std::min<std::size_t>(columns, 6)) * kWidthPerLabelledBox});
     }
-    tier_gap_ = std::max(90.0, width / 12);
+    tier_gap_ = std::max(90.0, width / 9);
     double y = 0;
     for (std::size_t tier = 0; tier < rows.size(); ++tier) {
       const std::vector<NodeIndex>& row = rows[tier];

@@ -1,0 +1,230 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR BSD-2-Clause */
+/*
+ * The generic netlink protocol that controls softib's fabric.
+ *
+ * Numbers are in the host's byte order, GUIDs too. Nodes have an index, which
+ * counts from 0 in the order they were loaded. Ports count from 1, and port 0
+ * is a switch's own. A refusal carries its cause as extended ACK text and
+ * changes nothing. Only the *_GET commands work without CAP_NET_ADMIN.
+ */
+#ifndef _UAPI_RDMA_SOFTIB_NETLINK_H
+#define _UAPI_RDMA_SOFTIB_NETLINK_H
+
+#define SOFTIB_NL_FAMILY_NAME		"softib"
+#define SOFTIB_NL_FAMILY_VERSION	1
+
+/* Probabilities are in parts per billion. */
+#define SOFTIB_NL_PROBABILITY_ONE	1000000000
+
+/**
+ * enum softib_nl_cmd - commands, and the messages that answer them
+ * @SOFTIB_NL_CMD_UNSPEC: unused
+ * @SOFTIB_NL_CMD_FABRIC_GET: replies with GENERATION, NODE_COUNT and DEFAULTS
+ * @SOFTIB_NL_CMD_NODE_GET: dumps a NODE in each message
+ * @SOFTIB_NL_CMD_PORT_GET: dumps a PORT in each message
+ * @SOFTIB_NL_CMD_LOAD_BEGIN: starts to stage a fabric, with optional DEFAULTS.
+ *	It belongs to the socket, replaces one that the socket staged before,
+ *	and is dropped when the socket closes or a record is refused
+ * @SOFTIB_NL_CMD_LOAD_ADD: stages any number of NODE, PORT and CABLE, in order
+ * @SOFTIB_NL_CMD_LOAD_COMMIT: replaces the fabric with the staged one, and
+ *	attaches the CA of each ATTACH, in order
+ * @SOFTIB_NL_CMD_ATTACH: makes the CA NODE_GUID a Linux device, named DEVICE if
+ *	that is given; replies with DEVICE
+ * @SOFTIB_NL_CMD_DETACH: removes the Linux device of NODE_GUID
+ * @SOFTIB_NL_CMD_LINK_SET: plugs or pulls, as PLUGGED says, the cable of
+ *	NODE_GUID's PORT_NUM, or without PORT_NUM all of the node's cables
+ * @SOFTIB_NL_CMD_FAULT_SET: gives the cable of NODE_GUID's PORT_NUM the FAULT,
+ *	or without one clears it
+ * @SOFTIB_NL_CMD_COUNTER_GET: replies with each COUNTER of NODE_GUID's PORT_NUM
+ * @SOFTIB_NL_CMD_COUNTER_SET: applies each COUNTER to that port, or none
+ * @SOFTIB_NL_CMD_CAPTURE_START: sends the socket the packets on the cable of
+ *	NODE_GUID's PORT_NUM. A socket has one capture, which ends when it closes
+ * @SOFTIB_NL_CMD_CAPTURE_STOP: ends the socket's capture, if it has one
+ * @SOFTIB_NL_CMD_CAPTURE_PACKET: from the kernel: a CAPTURE with a packet.
+ *	Packets are lost while the socket's receive buffer is over half full
+ * @SOFTIB_NL_CMD_CAPTURE_END: from the kernel: the last CAPTURE, with only
+ *	LOST, after a stop or because the fabric has gone
+ * @SOFTIB_NL_CMD_PING: has NODE_GUID's agent ask the SA for a path, as PING
+ *	says, and ping along it. Without PORT_NUM, from its first Active port
+ * @SOFTIB_NL_CMD_PING_RESULT: from the kernel: a PING, with the sequence number
+ *	of each ping that was accepted. It may come before the ACK
+ */
+enum softib_nl_cmd {
+	SOFTIB_NL_CMD_UNSPEC,
+	SOFTIB_NL_CMD_FABRIC_GET,
+	SOFTIB_NL_CMD_NODE_GET,
+	SOFTIB_NL_CMD_PORT_GET,
+	SOFTIB_NL_CMD_LOAD_BEGIN,
+	SOFTIB_NL_CMD_LOAD_ADD,
+	SOFTIB_NL_CMD_LOAD_COMMIT,
+	SOFTIB_NL_CMD_ATTACH,
+	SOFTIB_NL_CMD_DETACH,
+	SOFTIB_NL_CMD_LINK_SET,
+	SOFTIB_NL_CMD_FAULT_SET,
+	SOFTIB_NL_CMD_COUNTER_GET,
+	SOFTIB_NL_CMD_COUNTER_SET,
+	SOFTIB_NL_CMD_CAPTURE_START,
+	SOFTIB_NL_CMD_CAPTURE_STOP,
+	SOFTIB_NL_CMD_CAPTURE_PACKET,
+	SOFTIB_NL_CMD_CAPTURE_END,
+	SOFTIB_NL_CMD_PING,
+	SOFTIB_NL_CMD_PING_RESULT,
+};
+
+/* In each set of attributes, 1 is the padding before a 64-bit value. */
+#define SOFTIB_NL_PAD 1
+
+enum softib_nl_attr {
+	SOFTIB_NL_A_GENERATION = 2,	/* u32, changes with each commit */
+	SOFTIB_NL_A_NODE_COUNT,		/* u32 */
+	SOFTIB_NL_A_DEFAULTS,		/* nest, softib_nl_defaults_attr */
+	SOFTIB_NL_A_NODE,		/* nest, softib_nl_node_attr */
+	SOFTIB_NL_A_PORT,		/* nest, softib_nl_port_attr */
+	SOFTIB_NL_A_CABLE,		/* nest, softib_nl_port_attr */
+	SOFTIB_NL_A_ATTACH,		/* u32, a node's index */
+	SOFTIB_NL_A_NODE_GUID,		/* u64 */
+	SOFTIB_NL_A_PORT_NUM,		/* u8 */
+	SOFTIB_NL_A_DEVICE,		/* string */
+	SOFTIB_NL_A_PLUGGED,		/* u8, 0 or 1 */
+	SOFTIB_NL_A_FAULT,		/* nest, softib_nl_fault_attr */
+	SOFTIB_NL_A_COUNTER,		/* nest, softib_nl_counter_attr */
+	SOFTIB_NL_A_CAPTURE,		/* nest, softib_nl_capture_attr */
+	SOFTIB_NL_A_PING,		/* nest, softib_nl_ping_attr */
+
+	__SOFTIB_NL_A_COUNT,
+	SOFTIB_NL_A_MAX = __SOFTIB_NL_A_COUNT - 1
+};
+
+/* The speed of one lane. */
+enum softib_nl_speed {
+	SOFTIB_NL_SPEED_SDR = 1,
+	SOFTIB_NL_SPEED_DDR,
+	SOFTIB_NL_SPEED_QDR,
+	SOFTIB_NL_SPEED_FDR10,
+	SOFTIB_NL_SPEED_FDR,
+	SOFTIB_NL_SPEED_EDR,
+	SOFTIB_NL_SPEED_HDR,
+	SOFTIB_NL_SPEED_NDR,
+};
+
+/* What a topology doesn't say. Each is optional. */
+enum softib_nl_defaults_attr {
+	SOFTIB_NL_DEFAULTS_MTU = 2,	/* u16, bytes */
+	SOFTIB_NL_DEFAULTS_DATA_VLS,	/* u8 */
+	SOFTIB_NL_DEFAULTS_LFT_SIZE,	/* u32, LIDs */
+	SOFTIB_NL_DEFAULTS_MFT_SIZE,	/* u32, LIDs */
+	SOFTIB_NL_DEFAULTS_SWITCH_PKEYS, /* u16 */
+	SOFTIB_NL_DEFAULTS_WIDTH,	/* u8, lanes */
+	SOFTIB_NL_DEFAULTS_SPEED,	/* u8, softib_nl_speed */
+
+	__SOFTIB_NL_DEFAULTS_COUNT,
+	SOFTIB_NL_DEFAULTS_MAX = __SOFTIB_NL_DEFAULTS_COUNT - 1
+};
+
+/* A load needs GUID, TYPE and PORT_COUNT. */
+enum softib_nl_node_attr {
+	SOFTIB_NL_NODE_GUID = 2,	/* u64 */
+	SOFTIB_NL_NODE_TYPE,		/* u8, NodeInfo:NodeType */
+	SOFTIB_NL_NODE_PORT_COUNT,	/* u8 */
+	SOFTIB_NL_NODE_DESCRIPTION,	/* binary, up to 64 bytes */
+	SOFTIB_NL_NODE_SYS_IMAGE_GUID,	/* u64 */
+	SOFTIB_NL_NODE_VENDOR_ID,	/* u32 */
+	SOFTIB_NL_NODE_DEVICE_ID,	/* u16 */
+	SOFTIB_NL_NODE_REVISION,	/* u32 */
+	SOFTIB_NL_NODE_ENHANCED_PORT0,	/* flag */
+	/* From the kernel only. */
+	SOFTIB_NL_NODE_INDEX,		/* u32 */
+	SOFTIB_NL_NODE_DEVICE,		/* string, if it is attached */
+
+	__SOFTIB_NL_NODE_COUNT,
+	SOFTIB_NL_NODE_MAX = __SOFTIB_NL_NODE_COUNT - 1
+};
+
+/*
+ * In a load, a PORT gives the addresses of a CA's or router's port or of a
+ * switch's port 0, and a CABLE joins a port to its peer. A dump has both in one.
+ */
+enum softib_nl_port_attr {
+	SOFTIB_NL_PORT_NODE = 2,	/* u32, a node's index */
+	SOFTIB_NL_PORT_NUM,		/* u8 */
+	/* Addresses. */
+	SOFTIB_NL_PORT_GUID,		/* u64 */
+	SOFTIB_NL_PORT_LID,		/* u16 */
+	SOFTIB_NL_PORT_LMC,		/* u8 */
+	/* The cable. */
+	SOFTIB_NL_PORT_PEER_NODE,	/* u32, a node's index */
+	SOFTIB_NL_PORT_PEER_NUM,	/* u8 */
+	SOFTIB_NL_PORT_WIDTH,		/* u8, lanes */
+	SOFTIB_NL_PORT_SPEED,		/* u8, softib_nl_speed */
+	/* From the kernel only. */
+	SOFTIB_NL_PORT_STATE,		/* u8, PortInfo:PortState */
+	SOFTIB_NL_PORT_PHYS_STATE,	/* u8, PortInfo:PortPhysicalState */
+	SOFTIB_NL_PORT_SM_LID,		/* u16, beside LID */
+	SOFTIB_NL_PORT_ACTIVE_WIDTH,	/* u8, while the link is up */
+	SOFTIB_NL_PORT_ACTIVE_SPEED,	/* u8, likewise */
+	SOFTIB_NL_PORT_PULLED,		/* flag */
+	SOFTIB_NL_PORT_FAULT,		/* nest, softib_nl_fault_attr */
+
+	__SOFTIB_NL_PORT_COUNT,
+	SOFTIB_NL_PORT_MAX = __SOFTIB_NL_PORT_COUNT - 1
+};
+
+/* Each is optional, and holds for each packet in both directions. */
+enum softib_nl_fault_attr {
+	SOFTIB_NL_FAULT_LOSS = 2,	/* u32, a probability */
+	SOFTIB_NL_FAULT_CORRUPT,	/* u32, a probability */
+	SOFTIB_NL_FAULT_DELAY_NS,	/* u64 */
+	SOFTIB_NL_FAULT_SEED,		/* u64 */
+
+	__SOFTIB_NL_FAULT_COUNT,
+	SOFTIB_NL_FAULT_MAX = __SOFTIB_NL_FAULT_COUNT - 1
+};
+
+enum softib_nl_counter_op {
+	SOFTIB_NL_COUNTER_OP_SET,	/* and stop any steady growth */
+	SOFTIB_NL_COUNTER_OP_ADD,
+	SOFTIB_NL_COUNTER_OP_RATE,	/* add the value each second */
+};
+
+enum softib_nl_counter_attr {
+	SOFTIB_NL_COUNTER_NAME = 2,	/* string, as perfquery prints it */
+	SOFTIB_NL_COUNTER_VALUE,	/* u64 */
+	SOFTIB_NL_COUNTER_OP,		/* u8, softib_nl_counter_op; optional */
+
+	__SOFTIB_NL_COUNTER_COUNT,
+	SOFTIB_NL_COUNTER_MAX = __SOFTIB_NL_COUNTER_COUNT - 1
+};
+
+enum softib_nl_capture_attr {
+	SOFTIB_NL_CAPTURE_BYTES = 2,	/* binary, from the LRH through the VCRC */
+	SOFTIB_NL_CAPTURE_TIME_NS,	/* u64, CLOCK_REALTIME */
+	SOFTIB_NL_CAPTURE_OUTBOUND,	/* flag, the port sent it */
+	SOFTIB_NL_CAPTURE_LOST,		/* u64, packets not delivered so far */
+
+	__SOFTIB_NL_CAPTURE_COUNT,
+	SOFTIB_NL_CAPTURE_MAX = __SOFTIB_NL_CAPTURE_COUNT - 1
+};
+
+enum softib_nl_ping_attr {
+	/* The request; only TO_GUID is needed. */
+	SOFTIB_NL_PING_TO_GUID = 2,	/* u64 */
+	SOFTIB_NL_PING_TO_PORT_NUM,	/* u8 */
+	SOFTIB_NL_PING_TIMEOUT_MS,	/* u32, for each attempt */
+	SOFTIB_NL_PING_ATTEMPTS,	/* u32, the most; in a result, those made */
+	/* A failure. */
+	SOFTIB_NL_PING_ERRNO,		/* u32 */
+	SOFTIB_NL_PING_ERROR_TEXT,	/* string */
+	/* A success, and the SA's PathRecord. */
+	SOFTIB_NL_PING_ROUND_TRIP_NS,	/* u64 */
+	SOFTIB_NL_PING_SLID,		/* u16 */
+	SOFTIB_NL_PING_DLID,		/* u16 */
+	SOFTIB_NL_PING_PKEY,		/* u16 */
+	SOFTIB_NL_PING_SL,		/* u8 */
+	SOFTIB_NL_PING_MTU,		/* u16, bytes */
+	SOFTIB_NL_PING_RATE,		/* u8, PathRecord:Rate */
+
+	__SOFTIB_NL_PING_COUNT,
+	SOFTIB_NL_PING_MAX = __SOFTIB_NL_PING_COUNT - 1
+};
+
+#endif /* _UAPI_RDMA_SOFTIB_NETLINK_H */

@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+find_package(GTest REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_executable(cli_tests
+  generate_test.cpp
+  lookup_test.cpp
+  reader_test.cpp
+  shared_test.cpp
+  view_test.cpp)
+target_compile_definitions(cli_tests PRIVATE SOFTIB_SHARED="${PROJECT_SOURCE_DIR}/../shared")
+target_compile_options(cli_tests PRIVATE -O0)
+target_link_libraries(cli_tests PRIVATE softib_cli GTest::gmock_main ZLIB::ZLIB)
+add_test(NAME cli COMMAND cli_tests)

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The commands that change the live fabric.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commands/files.hpp"
+#include "control/fabric.hpp"
+
+namespace softib::cli {
+
+struct LoadOptions {
+  std::string file;
+  std::optional<std::string> attach;
+  HardwareDefaults defaults;
+  RateOptions rate;
+};
+void run(const LoadOptions& options);
+
+struct AttachOptions {
+  std::string node;
+  std::string name;
+};
+void run(const AttachOptions& options);
+
+struct DetachOptions {
+  std::string node;
+};
+void run(const DetachOptions& options);
+
+struct LinkOptions {
+  std::string target;
+  std::string state;
+};
+void run(const LinkOptions& options);
+
+struct FaultOptions {
+  std::string port;
+  std::optional<std::string> loss;
+  std::optional<std::string> corrupt;
+  std::optional<std::string> delay;
+  std::string seed = "1";
+  bool clear = false;
+};
+void run(const FaultOptions& options);
+
+struct CounterOptions {
+  std::string port;
+  std::vector<std::string> changes;
+};
+void run(const CounterOptions& options);
+
+// "NAME=N", "NAME+=N" or "NAME+=N/s". Throws UsageError.
+Counter parse_counter_change(std::string_view text);
+
+}  // namespace softib::cli

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "commands/watch.hpp"
+
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <optional>
+
+#include "commands/address.hpp"
+#include "error.hpp"
+#include "output.hpp"
+#include "text.hpp"
+#include "units.hpp"
+#include "view/pcap.hpp"
+
+namespace softib::cli {
+namespace {
+
+// Makes Ctrl-C and its like readable, so that a capture can end with a whole file.
+class StopSignals {
+ public:
+  StopSignals() {
+    sigemptyset(&signals_);
+    for (const int signal : {SIGINT, SIGTERM}) {
+      sigaddset(&signals_, signal);
+    }
+    fd_ = signalfd(-1, &signals_, SFD_CLOEXEC);
+    if (fd_ < 0) {
+      throw Error("signalfd: {}", errno_text(errno));
+    }
+  }
+  ~StopSignals() { close(fd_); }
+  StopSignals(const StopSignals&) = delete;
+  StopSignals& operator=(const StopSignals&) = delete;
+  StopSignals(StopSignals&&) = delete;
+  StopSignals& operator=(StopSignals&&) = delete;
+
+  // Until this is called, they end the program as usual.
+  void divert() const { pthread_sigmask(SIG_BLOCK, &signals_, nullptr); }
+  [[nodiscard]] int fd() const { return fd_; }
+
+ private:
+  sigset_t signals_{};
+  int fd_ = -1;
+};
+
+class CaptureFile {
+ public:
+  explicit CaptureFile(const std::string& path) : output_(path) {
+    output_.write(pcap_file_header());
+  }
+
+  void add(const CapturedPacket& packet) {
+    constexpr std::size_t kMostPendingBytes = std::size_t{256} * 1024;
+    const std::uint64_t lost = packet.lost_so_far - std::exchange(lost_, packet.lost_so_far);
+    append_pcap_record(pending_, {packet.bytes, packet.time_ns, lost, packet.outbound ? 0U : 1U});
+    if (pending_.size() > kMostPendingBytes) {
+      flush();
+    }
+  }
+
+  void flush() {
+    output_.write(pending_);
+    pending_.clear();
+  }
+
+ private:
+  Output output_;
+  std::string pending_;
+  std::uint64_t lost_ = 0;
+};
+
+}  // namespace
+
+void run(const CaptureOptions& options) {
+  if (options.file == "-" && isatty(STDOUT_FILENO) != 0) {
+    throw UsageError("a capture is binary; name a file, or pipe it into `tshark -r -`");
+  }
+  Fabric fabric;
+  const Address port = resolve_port(fabric, options.port);
+  const StopSignals signals;
+  // Opened late, so that a refusal leaves an existing file as it was.
+  std::unique_ptr<CaptureFile> file;
+  std::uint64_t captured = 0;
+  const Fabric::CaptureEnd end = fabric.capture(
+      port, signals.fd(),
+      [&] {
+        file = std::make_unique<CaptureFile>(options.file);
+        signals.divert();
+        tell(fmt::format("capturing on {}", printable(options.port)));
+      },
+      [&](const CapturedPacket& packet) {
+        file->add(packet);
+        return ++captured != options.count;
+      },
+      [&] { file->flush(); });
+  file->flush();
+  tell(fmt::format(
+      "{} captured{}{}", count_of(captured, "packet"),
+      end.lost == 0 ? "" : fmt::format(", {} missed for lack of buffer space", end.lost),
+      end.fabric_gone ? "; the fabric was replaced or unloaded" : ""));
+}
+
+void run(const PingOptions& options) {
+  constexpr std::uint64_t kNsPerMs = 1'000'000;
+  constexpr std::uint64_t kLongestTimeoutMs = 10'000;
+  const std::uint64_t timeout_ms = parse_duration_ns(options.timeout) / kNsPerMs;
+  if (timeout_ms == 0 || timeout_ms > kLongestTimeoutMs) {
+    throw UsageError("--timeout must be 1ms to 10s, not {}", options.timeout);
+  }
+  Fabric fabric;
+  const Address from = resolve_node_or_port(fabric, options.from);
+  const Address to = resolve_node_or_port(fabric, options.to);
+  std::uint32_t unanswered = 0;
+  for (std::uint32_t i = 0; i < options.count; ++i) {
+    const PingReply reply =
+        fabric.ping(from, to, static_cast<std::uint32_t>(timeout_ms), options.attempts);
+    if (reply.error.empty()) {
+      Output().write(
+          fmt::format("Reply from {}: LID {} to LID {}, SL {}, P_Key {:#06x}, MTU {}, time {}{}\n",
+                      printable(options.to), reply.slid, reply.dlid, reply.sl, reply.p_key,
+                      reply.mtu_bytes, format_duration(reply.round_trip_ns),
+                      reply.attempts > 1 ? fmt::format(", attempt {}", reply.attempts) : ""));
+    } else if (options.count == 1) {
+      throw Error("{}", reply.error);
+    } else {
+      tell(reply.error);
+      ++unanswered;
+    }
+  }
+  if (unanswered != 0) {
+    throw Error("{} of {} pings failed", unanswered, options.count);
+  }
+}
+
+}  // namespace softib::cli

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "control/fabric.hpp"
+
+#include <poll.h>
+#include <rdma/softib_netlink.h>
+
+#include <array>
+#include <cerrno>
+
+#include "control/records.hpp"
+#include "error.hpp"
+#include "text.hpp"
+
+namespace softib::cli {
+namespace {
+
+using std::uint16_t;
+using std::uint32_t;
+using std::uint64_t;
+using std::uint8_t;
+
+static_assert(static_cast<int>(Counter::Op::kAdd) == SOFTIB_NL_COUNTER_OP_ADD &&
+              static_cast<int>(Counter::Op::kAddEachSecond) == SOFTIB_NL_COUNTER_OP_RATE);
+
+// A sender doesn't wait for a capture, so this is how far the reader may fall behind.
+constexpr int kCaptureBufferBytes = 128 << 20;
+
+Request request_for(uint8_t command, const Address& address) {
+  Request request(command);
+  request.put<uint64_t>(SOFTIB_NL_A_NODE_GUID, address.node);
+  if (address.port) {
+    request.put<uint8_t>(SOFTIB_NL_A_PORT_NUM, static_cast<uint8_t>(*address.port));
+  }
+  return request;
+}
+
+PingReply read_ping_reply(const Attributes& result) {
+  return {.error = printable(result.text(SOFTIB_NL_PING_ERROR_TEXT)),
+          .round_trip_ns = result.get<uint64_t>(SOFTIB_NL_PING_ROUND_TRIP_NS),
+          .attempts = result.get<uint32_t>(SOFTIB_NL_PING_ATTEMPTS),
+          .slid = result.get<uint16_t>(SOFTIB_NL_PING_SLID),
+          .dlid = result.get<uint16_t>(SOFTIB_NL_PING_DLID),
+          .sl = result.get<uint8_t>(SOFTIB_NL_PING_SL),
+          .p_key = result.get<uint16_t>(SOFTIB_NL_PING_PKEY),
+          .mtu_bytes = result.get<uint16_t>(SOFTIB_NL_PING_MTU)};
+}
+
+}  // namespace
+
+uint32_t Fabric::generation() {
+  uint32_t value = 0;
+  socket_.call(Request(SOFTIB_NL_CMD_FABRIC_GET), [&](uint8_t, const Attributes& reply) {
+    value = reply.get<uint32_t>(SOFTIB_NL_A_GENERATION);
+  });
+  return value;
+}
+
+Topology Fabric::snapshot(Detail detail) {
+  constexpr int kAttempts = 5;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    const uint32_t before = generation();
+    Topology topology;
+    socket_.call(Request(SOFTIB_NL_CMD_NODE_GET, Request::Kind::kDump),
+                 [&](uint8_t, const Attributes& reply) {
+                   topology.nodes.push_back(read_node(reply.nest(SOFTIB_NL_A_NODE)));
+                 });
+    if (detail == Detail::kPorts) {
+      socket_.call(Request(SOFTIB_NL_CMD_PORT_GET, Request::Kind::kDump),
+                   [&](uint8_t, const Attributes& reply) {
+                     read_port(reply.nest(SOFTIB_NL_A_PORT), topology);
+                   });
+    }
+    if (generation() == before) {
+      return topology;
+    }
+  }
+  throw Error("the fabric keeps being replaced; try again");
+}
+
+void Fabric::stage(const Topology& topology, const HardwareDefaults& defaults, Rate default_rate,
+                   const ProgressReport& report) {
+  Request begin(SOFTIB_NL_CMD_LOAD_BEGIN);
+  socket_.call(begin.put_nest(SOFTIB_NL_A_DEFAULTS, [&] {
+    begin.put<uint16_t>(SOFTIB_NL_DEFAULTS_MTU, defaults.mtu_bytes)
+        .put<uint8_t>(SOFTIB_NL_DEFAULTS_DATA_VLS, static_cast<uint8_t>(defaults.data_vls))
+        .put<uint32_t>(SOFTIB_NL_DEFAULTS_LFT_SIZE, defaults.lft_size)
+        .put<uint32_t>(SOFTIB_NL_DEFAULTS_MFT_SIZE, defaults.mft_size)
+        .put<uint16_t>(SOFTIB_NL_DEFAULTS_SWITCH_PKEYS, defaults.switch_p_keys)
+        .put<uint8_t>(SOFTIB_NL_DEFAULTS_WIDTH, default_rate.width)
+        .put<uint8_t>(SOFTIB_NL_DEFAULTS_SPEED, speed_code(default_rate.speed));
+  }));
+
+  Request batch(SOFTIB_NL_CMD_LOAD_ADD);
+  std::size_t done = 0;
+  const auto batch_with_room = [&]() -> Request& {
+    if (batch.nearly_full()) {
+      socket_.call(std::exchange(batch, Request(SOFTIB_NL_CMD_LOAD_ADD)));
+      report(done, topology.nodes.size() + topology.cables.size());
+    }
+    return batch;
+  };
+  for (NodeIndex index = 0; index < topology.nodes.size(); ++index, ++done) {
+    const Node& node = topology.nodes[index];
+    put_node(batch_with_room(), node);
+    for (unsigned number = 0; number <= node.port_count(); ++number) {
+      if (node.ports[number].guid != 0) {
+        put_port(batch_with_room(), {index, number}, node.ports[number]);
+      }
+    }
+  }
+  for (const Cable& cable : topology.cables) {
+    put_cable(batch_with_room(), cable);
+    ++done;
+  }
+  socket_.call(batch);
+}
+
+void Fabric::commit(std::span<const NodeIndex> attached) {
+  Request request(SOFTIB_NL_CMD_LOAD_COMMIT);
+  for (const NodeIndex index : attached) {
+    request.put<uint32_t>(SOFTIB_NL_A_ATTACH, index);
+  }
+  socket_.call(request);
+}
+
+std::string Fabric::attach(Guid node, const std::string& name) {
+  Request request = request_for(SOFTIB_NL_CMD_ATTACH, {node, {}});
+  if (!name.empty()) {
+    request.put_string(SOFTIB_NL_A_DEVICE, name);
+  }
+  std::string device;
+  socket_.call(request,
+               [&](uint8_t, const Attributes& reply) { device = reply.text(SOFTIB_NL_A_DEVICE); });
+  return device;
+}
+
+void Fabric::detach(Guid node) { socket_.call(request_for(SOFTIB_NL_CMD_DETACH, {node, {}})); }
+
+void Fabric::set_plugged(const Address& address, bool plugged) {
+  socket_.call(request_for(SOFTIB_NL_CMD_LINK_SET, address)
+                   .put<uint8_t>(SOFTIB_NL_A_PLUGGED, plugged ? 1 : 0));
+}
+
+void Fabric::set_fault(const Address& port, const Fault& fault) {
+  Request request = request_for(SOFTIB_NL_CMD_FAULT_SET, port);
+  if (fault.any()) {
+    put_fault(request, fault);
+  }
+  socket_.call(request);
+}
+
+std::vector<Counter> Fabric::counters(const Address& port) {
+  std::vector<Counter> all;
+  socket_.call(request_for(SOFTIB_NL_CMD_COUNTER_GET, port), [&](uint8_t, const Attributes& reply) {
+    for (const Attributes& counter : reply.all_nests(SOFTIB_NL_A_COUNTER)) {
+      all.push_back(
+          {counter.text(SOFTIB_NL_COUNTER_NAME), counter.get<uint64_t>(SOFTIB_NL_COUNTER_VALUE)});
+    }
+  });
+  return all;
+}
+
+void Fabric::change_counters(const Address& port, std::span<const Counter> changes) {
+  Request request = request_for(SOFTIB_NL_CMD_COUNTER_SET, port);
+  for (const Counter& change : changes) {
+    request.put_nest(SOFTIB_NL_A_COUNTER, [&] {
+      request.put_string(SOFTIB_NL_COUNTER_NAME, change.name)
+          .put<uint64_t>(SOFTIB_NL_COUNTER_VALUE, change.value)
+          .put<Counter::Op>(SOFTIB_NL_COUNTER_OP, change.op);
+    });
+  }
+  socket_.call(request);
+}
+
+PingReply Fabric::ping(const Address& from, const Address& to, uint32_t timeout_ms,
+                       uint32_t attempts) {
+  Request request = request_for(SOFTIB_NL_CMD_PING, from);
+  request.put_nest(SOFTIB_NL_A_PING, [&] {
+    request.put<uint64_t>(SOFTIB_NL_PING_TO_GUID, to.node)
+        .put<uint8_t>(SOFTIB_NL_PING_TO_PORT_NUM, static_cast<uint8_t>(to.port.value_or(0)))
+        .put<uint32_t>(SOFTIB_NL_PING_TIMEOUT_MS, timeout_ms)
+        .put<uint32_t>(SOFTIB_NL_PING_ATTEMPTS, attempts);
+  });
+  std::optional<PingReply> reply;
+  const Socket::Handler handler = [&](uint8_t, const Attributes& message) {
+    reply = read_ping_reply(message.nest(SOFTIB_NL_A_PING));
+  };
+  socket_.call(request, handler);
+  while (!reply) {
+    socket_.receive(handler);
+  }
+  return *reply;
+}
+
+Fabric::CaptureEnd Fabric::capture(const Address& port, int stop_fd,
+                                   const std::function<void()>& started, const PacketSink& sink,
+                                   const std::function<void()>& idle) {
+  CaptureEnd end;
+  bool begun = false;
+  bool wanted = true;
+  bool ended = false;
+  // Packets can overtake the ACK.
+  const auto begin = [&] {
+    if (!std::exchange(begun, true)) {
+      started();
+    }
+  };
+  const Socket::Handler handler = [&](uint8_t command, const Attributes& message) {
+    const Attributes record = message.nest(SOFTIB_NL_A_CAPTURE);
+    ended = ended || command == SOFTIB_NL_CMD_CAPTURE_END;
+    end.lost = wanted ? record.get<uint64_t>(SOFTIB_NL_CAPTURE_LOST) : end.lost;
+    if (wanted && command == SOFTIB_NL_CMD_CAPTURE_PACKET) {
+      begin();
+      wanted = sink({record.bytes(SOFTIB_NL_CAPTURE_BYTES),
+                     record.get<uint64_t>(SOFTIB_NL_CAPTURE_TIME_NS), end.lost,
+                     record.has(SOFTIB_NL_CAPTURE_OUTBOUND)});
+    }
+  };
+  socket_.grow_receive_buffer(kCaptureBufferBytes);
+  socket_.call(request_for(SOFTIB_NL_CMD_CAPTURE_START, port), handler);
+  begin();
+
+  std::array<pollfd, 2> fds{{{socket_.fd(), POLLIN, 0}, {stop_fd, POLLIN, 0}}};
+  while (wanted && !ended) {
+    int ready = poll(fds.data(), fds.size(), 0);
+    if (ready == 0) {
+      idle();
+      ready = poll(fds.data(), fds.size(), -1);
+    }
+    if (ready < 0 && errno != EINTR) {
+      throw Error("poll: {}", errno_text(errno));
+    }
+    if (fds[1].revents != 0) {
+      // The packets that are still queued come before the ACK.
+      socket_.call(Request(SOFTIB_NL_CMD_CAPTURE_STOP), handler);
+      return end;
+    }
+    if (ready > 0) {
+      socket_.receive(handler);
+    }
+  }
+  end.fabric_gone = ended;
+  return end;
+}
+
+}  // namespace softib::cli

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The live fabric, through the protocol of softib_netlink.h. Failures throw Error.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "control/netlink.hpp"
+#include "topology/topology.hpp"
+
+namespace softib::cli {
+
+// A node, or one of its ports. A GUID can't come to mean another node, as an index could.
+struct Address {
+  Guid node = 0;
+  std::optional<unsigned> port;
+};
+
+// What a topology doesn't say. The module has a default for each that is 0.
+struct HardwareDefaults {
+  std::uint16_t mtu_bytes = 0;
+  std::uint16_t data_vls = 0;
+  std::uint32_t lft_size = 0;
+  std::uint32_t mft_size = 0;
+  std::uint16_t switch_p_keys = 0;
+};
+
+struct Counter {
+  enum class Op : std::uint8_t { kSet, kAdd, kAddEachSecond };
+
+  std::string name;
+  std::uint64_t value = 0;
+  Op op = Op::kSet;
+};
+
+struct PingReply {
+  std::string error;  // empty after an answer
+  std::uint64_t round_trip_ns = 0;
+  unsigned attempts = 0;
+  unsigned slid = 0;
+  unsigned dlid = 0;
+  unsigned sl = 0;
+  unsigned p_key = 0;
+  unsigned mtu_bytes = 0;
+};
+
+struct CapturedPacket {
+  std::string_view bytes;
+  std::uint64_t time_ns = 0;
+  std::uint64_t lost_so_far = 0;
+  bool outbound = false;
+};
+
+class Fabric {
+ public:
+  // Nodes alone are much quicker to get; their ports are then blank.
+  enum class Detail : std::uint8_t { kNodes, kPorts };
+  using ProgressReport = std::function<void(std::size_t done, std::size_t total)>;
+  // Returns whether it wants more.
+  using PacketSink = std::function<bool(const CapturedPacket&)>;
+
+  Topology snapshot(Detail detail = Detail::kPorts);
+
+  // Sends a topology, which takes effect with commit().
+  void stage(const Topology& topology, const HardwareDefaults& defaults, Rate default_rate,
+             const ProgressReport& report);
+  void commit(std::span<const NodeIndex> attached);
+
+  // Returns the device's name; the module chooses one for "".
+  std::string attach(Guid node, const std::string& name);
+  void detach(Guid node);
+
+  void set_plugged(const Address& address, bool plugged);
+  void set_fault(const Address& port, const Fault& fault);
+  std::vector<Counter> counters(const Address& port);
+  void change_counters(const Address& port, std::span<const Counter> changes);
+  PingReply ping(const Address& from, const Address& to, std::uint32_t timeout_ms,
+                 std::uint32_t attempts);
+
+  struct CaptureEnd {
+    std::uint64_t lost = 0;
+    bool fabric_gone = false;
+  };
+  // Calls `started` once packets are being kept, then passes them on until the sink has had enough,
+  // `stop_fd` is readable or the fabric goes. Calls `idle` whenever it has caught up.
+  CaptureEnd capture(const Address& port, int stop_fd, const std::function<void()>& started,
+                     const PacketSink& sink, const std::function<void()>& idle);
+
+ private:
+  std::uint32_t generation();
+
+  Socket socket_;
+};
+
+}  // namespace softib::cli
