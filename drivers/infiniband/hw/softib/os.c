@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* os.h, for the kernel. */
+
+#include <linux/crc32.h>
+#include <linux/hrtimer.h>
+#include <linux/llist.h>
+#include <linux/mm.h>
+#include <linux/mutex.h>
+#include <linux/rcupdate.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+#include <linux/spinlock.h>
+#include <linux/vmalloc.h>
+#include <linux/wait_bit.h>
+#include <linux/workqueue.h>
+
+#include <softib/os.h>
+
+#include "compat.h"
+#include "softib.h"
+
+struct timed_work {
+	struct work_struct work;
+	struct hrtimer timer;
+	void (*func)(struct softib_os_work *work);
+	bool stopped;
+};
+
+#define ASSERT_FITS(type, holder) \
+	static_assert(sizeof(type) <= sizeof_field(struct holder, opaque))
+
+ASSERT_FITS(struct lock_class_key, softib_os_lock_class);
+ASSERT_FITS(spinlock_t, softib_os_lock);
+ASSERT_FITS(struct mutex, softib_os_mutex);
+ASSERT_FITS(struct rcu_head, softib_os_retired);
+ASSERT_FITS(struct timed_work, softib_os_work);
+
+static struct workqueue_struct *workqueue;
+
+/* Memory */
+
+void *softib_os_alloc(size_t size, enum softib_os_alloc_mode how)
+{
+	unsigned int flags;
+	void *memory;
+
+	switch (how) {
+	case SOFTIB_OS_ALLOC_COMMAND:
+		return kvzalloc(size, GFP_KERNEL | __GFP_NOWARN);
+	case SOFTIB_OS_ALLOC_CHARGED:
+		return kvzalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	case SOFTIB_OS_ALLOC_NOIO:
+		flags = memalloc_noio_save();
+		memory = kvzalloc(size, GFP_KERNEL | __GFP_NOWARN);
+		memalloc_noio_restore(flags);
+		return memory;
+	case SOFTIB_OS_ALLOC_NOWAIT:
+		return kzalloc(size, GFP_ATOMIC | __GFP_NOWARN);
+	}
+
+	return NULL;
+}
+
+/* vfree() may sleep, so large blocks wait on a list made of themselves. */
+static LLIST_HEAD(large_blocks);
+
+static void free_large_blocks(struct work_struct *work)
+{
+	struct llist_node *block, *next;
+
+	llist_for_each_safe(block, next, llist_del_all(&large_blocks))
+		vfree(block);
+}
+
+static DECLARE_WORK(free_work, free_large_blocks);
+
+void softib_os_free(void *memory)
+{
+	if (!is_vmalloc_addr(memory))
+		kfree(memory);
+	else if (llist_add(memory, &large_blocks))
+		queue_work(workqueue, &free_work);
+}
+
+/* Locks */
+
+static spinlock_t *to_spinlock(const struct softib_os_lock *lock)
+{
+	return (spinlock_t *)lock->opaque;
+}
+
+static struct mutex *to_mutex(const struct softib_os_mutex *mutex)
+{
+	return (struct mutex *)mutex->opaque;
+}
+
+void softib_os_lock_init(struct softib_os_lock *lock,
+			 struct softib_os_lock_class *kind)
+{
+	spin_lock_init(to_spinlock(lock));
+	lockdep_set_class_and_name(to_spinlock(lock),
+				   (struct lock_class_key *)kind->opaque,
+				   kind->name);
+}
+
+void softib_os_lock_acquire(struct softib_os_lock *lock)
+	__acquires(to_spinlock(lock))
+{
+	spin_lock(to_spinlock(lock));
+}
+
+void softib_os_lock_release(struct softib_os_lock *lock)
+	__releases(to_spinlock(lock))
+{
+	spin_unlock(to_spinlock(lock));
+}
+
+unsigned long softib_os_lock_acquire_irq(struct softib_os_lock *lock)
+	__acquires(to_spinlock(lock))
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(to_spinlock(lock), flags);
+	return flags;
+}
+
+void softib_os_lock_release_irq(struct softib_os_lock *lock, unsigned long flags)
+	__releases(to_spinlock(lock))
+{
+	spin_unlock_irqrestore(to_spinlock(lock), flags);
+}
+
+void softib_os_lock_assert_held(const struct softib_os_lock *lock)
+{
+	lockdep_assert_held(to_spinlock(lock));
+}
+
+void softib_os_mutex_init(struct softib_os_mutex *mutex,
+			  struct softib_os_lock_class *kind)
+{
+	__mutex_init(to_mutex(mutex), kind->name,
+		     (struct lock_class_key *)kind->opaque);
+}
+
+void softib_os_mutex_acquire(struct softib_os_mutex *mutex)
+{
+	mutex_lock(to_mutex(mutex));
+}
+
+void softib_os_mutex_release(struct softib_os_mutex *mutex)
+{
+	mutex_unlock(to_mutex(mutex));
+}
+
+void softib_os_mutex_assert_held(const struct softib_os_mutex *mutex)
+{
+	lockdep_assert_held(to_mutex(mutex));
+}
+
+/* Read sections and waiting */
+
+void softib_os_read_begin(void)
+	__acquires(RCU)
+{
+	rcu_read_lock();
+}
+
+void softib_os_read_end(void)
+	__releases(RCU)
+{
+	rcu_read_unlock();
+}
+
+void softib_os_wait_for_readers(void)
+{
+	synchronize_rcu();
+}
+
+void softib_os_retire(struct softib_os_retired *retired,
+		      void (*func)(struct softib_os_retired *retired))
+{
+	/* The head is all of @retired, so @func is given what it expects. */
+	call_rcu((struct rcu_head *)retired, (rcu_callback_t)(void *)func);
+}
+
+void softib_os_wait_for_zero(const uint32_t *counter)
+{
+	/* Pairs with the release that takes the counter to zero. */
+	wait_var_event((void *)counter, !smp_load_acquire(counter));
+}
+
+void softib_os_wake(const uint32_t *counter)
+{
+	/* A waiter either sees the zero or is seen here. */
+	smp_mb();
+	wake_up_var((void *)counter);
+}
+
+/* Work */
+
+static struct timed_work *to_timed_work(struct softib_os_work *work)
+{
+	return (struct timed_work *)work;
+}
+
+static void run_work(struct work_struct *work)
+{
+	struct timed_work *timed = container_of(work, struct timed_work, work);
+
+	if (!READ_ONCE(timed->stopped))
+		timed->func((struct softib_os_work *)timed);
+}
+
+static enum hrtimer_restart timer_expired(struct hrtimer *timer)
+{
+	struct timed_work *timed = container_of(timer, struct timed_work, timer);
+
+	queue_work(workqueue, &timed->work);
+	return HRTIMER_NORESTART;
+}
+
+void softib_os_work_init(struct softib_os_work *work,
+			 void (*func)(struct softib_os_work *work))
+{
+	struct timed_work *timed = to_timed_work(work);
+
+	INIT_WORK(&timed->work, run_work);
+	hrtimer_setup(&timed->timer, timer_expired, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_ABS);
+	timed->func = func;
+	timed->stopped = false;
+}
+
+void softib_os_work_queue(struct softib_os_work *work)
+{
+	queue_work(workqueue, &to_timed_work(work)->work);
+}
+
+void softib_os_work_queue_at(struct softib_os_work *work, uint64_t deadline_ns)
+{
+	hrtimer_start(&to_timed_work(work)->timer,
+		      ns_to_ktime(min_t(u64, deadline_ns, KTIME_MAX)),
+		      HRTIMER_MODE_ABS);
+}
+
+void softib_os_work_stop(struct softib_os_work *work)
+{
+	struct timed_work *timed = to_timed_work(work);
+
+	/* A run in progress may set the timer, which may queue one more. */
+	WRITE_ONCE(timed->stopped, true);
+	cancel_work_sync(&timed->work);
+	hrtimer_cancel(&timed->timer);
+	cancel_work_sync(&timed->work);
+}
+
+/* The rest */
+
+uint64_t softib_os_now_ns(void)
+{
+	return ktime_get_ns();
+}
+
+void softib_os_yield(void)
+{
+	cond_resched();
+}
+
+uint32_t softib_os_crc32(uint32_t crc, const void *data, size_t length)
+{
+	return crc32_le(crc, data, length);
+}
+
+void softib_os_warn(const char *file, int line, const char *condition)
+{
+	WARN_RATELIMIT(true, KBUILD_MODNAME ": %s:%d: failed: %s\n",
+		       kbasename(file), line, condition);
+}
+
+int __init softib_os_init(void)
+{
+	workqueue = alloc_workqueue(KBUILD_MODNAME,
+				    WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	return workqueue ? 0 : -ENOMEM;
+}
+
+void softib_os_exit(void)
+{
+	/* Retire functions may leave large blocks to the work queue. */
+	rcu_barrier();
+	destroy_workqueue(workqueue);
+}
