@@ -11,11 +11,13 @@ TREE_LIBS=$TREE/usr/lib/x86_64-linux-gnu:$TREE/usr/lib
 # The VM has its own init, and the host's copy of these libraries will do.
 UNWANTED='systemd|udev|initramfs|klibc|^linux-(base|libc-dev)$'
 
-apt_options=()
-
-# apt_tool PROGRAM ARGUMENT...: on the package lists in use, with output that can be parsed.
+# apt_tool PROGRAM ARGUMENT...: on our own package lists if we have any, else the host's.
 apt_tool() {
-	LC_ALL=C "$1" "${apt_options[@]}" "${@:2}"
+	local options=()
+
+	[[ ! -d $CACHE/apt/lists ]] ||
+		options=(-o "Dir::State::Lists=$CACHE/apt/lists" -o "Dir::Cache=$CACHE/apt")
+	LC_ALL=C "$1" "${options[@]}" "${@:2}"
 }
 
 # The names in tools/vm/packages/LIST.
@@ -63,7 +65,6 @@ with_package_lists() {
 
 	say "apt's package lists are out of date; reading new ones into $CACHE/apt"
 	mkdir -p "$CACHE/apt/lists/partial"
-	apt_options=(-o "Dir::State::Lists=$CACHE/apt/lists" -o "Dir::Cache=$CACHE/apt")
 	quietly apt_tool apt-get update || true
 	"$@" || die "could not download packages. Check that 'sudo apt-get update' works," \
 		"and that apt's sources have Debian 12's main and security suites"
