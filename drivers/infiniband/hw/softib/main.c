@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 #include <linux/utsname.h>
 
+#include "netlink.h"
 #include "softib.h"
 
 /* libibumad sees no more on one CA. */
@@ -190,6 +191,10 @@ static int __init softib_init(void)
 		goto err_unload_fabric;
 	}
 
+	err = softib_nl_init();
+	if (err)
+		goto err_unload_fabric;
+
 	return 0;
 
 err_unload_fabric:
@@ -202,6 +207,7 @@ err_os_exit:
 
 static void __exit softib_exit(void)
 {
+	softib_nl_exit();
 	unload_fabric();
 	softib_device_exit();
 	softib_os_exit();
