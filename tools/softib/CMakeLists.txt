@@ -43,3 +43,18 @@ add_executable(softib main.cpp)
 target_link_libraries(softib PRIVATE softib_cli CLI11::CLI11)
 # Parsing arguments needs no speed, and optimizing CLI11 triples the time to compile it.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+include(GNUInstallDirs)
+install(TARGETS softib)
+install(FILES completion.bash
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME softib)
+
+find_program(RST2MAN NAMES rst2man rst2man.py)
+if(RST2MAN)
+  set(page ${PROJECT_SOURCE_DIR}/Documentation/softib.8.rst)
+  add_custom_command(OUTPUT softib.8 COMMAND ${RST2MAN} --strict ${page} softib.8 DEPENDS ${page})
+  add_custom_target(man ALL DEPENDS softib.8)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/softib.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
+else()
+  message(STATUS "No rst2man, so no man page; install python3-docutils to get it")
+endif()
