@@ -74,10 +74,11 @@ enum softib_speed {
  * @mtu: of each port, in bytes: 256, 512, 1024, 2048 or 4096, the default
  * @switch_pkeys: P_Keys that a switch's port enforces, 1 to 128; default 32
  * @data_vls: data lanes of each port: 1, 2, 4, 8 (the default) or 15
- * @width: of ports with no cable, and of cables with none given; default 4
+ * @width: of cables with none given, and of ports with no cable; default 4
  * @speed: likewise, an enum softib_speed; default HDR
  *
- * A field of 0 takes its default.
+ * A field of 0 takes its default. A port with no cable has the speed of its
+ * node's fastest cable, if there is one.
  */
 struct softib_fabric_defaults {
 	uint32_t lft_size;

@@ -20,7 +20,26 @@ enum class DropReason : std::uint8_t {
   kOutOfSequence,
   kBadRequest,  // UC: a bad length, key or opcode sequence.
 
-  // By the fabric.
+  // By the fabric, at the port that would have sent it.
+  kNotActive,  // The link is down, or not yet ready for data.
+  kTooLong,    // For the port's NeighborMTU.
+  kNoLane,     // Its SL maps to VL15, or to a lane that is not operational.
+  kOutboundPartition,
+  kCableFull,
+
+  // By the fabric, at the port that it came in by.
+  kNotListening,  // Data, at a port that is not yet Armed.
+  kLost,          // By a cable's fault.
+  kBadCrc,
+  kInboundPartition,
+  kNoRoute,
+  kNoGroup,  // A multicast LID that the switch has no ports for.
+  kLooping,  // Its route leads back out, or it has made too many hops.
+  kNoSwitchLane,
+  kWrongLid,
+  kBadDirectedRoute,
+  kBadMad,
+  kAgentBusy,  // Too many MADs wait for the agents; VL15Dropped or QP1Dropped counts it.
 };
 
 }  // namespace softib

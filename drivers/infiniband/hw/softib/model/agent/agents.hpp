@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The engine's instances.
+#pragma once
+
+#include "agent/engine.hpp"
+
+namespace softib::agent {
+
+extern const Agent kSma;
+extern const Agent kPma;
+extern const Agent kVendorAgent;  // Classes 0x09 and 0x0a.
+extern const Agent kIbpingAgent;
+
+// The vendor agent stands in for a class that has none, and so calls it unsupported.
+inline const Agent& agent_for(const Mad& request) {
+  if (request.is_smp()) {
+    return kSma;
+  }
+  if (request.mgmt_class == MadClass::kPerf) {
+    return kPma;
+  }
+  return request.mgmt_class == MadClass::kIbping ? kIbpingAgent : kVendorAgent;
+}
+
+// Whether an attached CA leaves a MAD to its host.
+inline bool is_for_software(const Mad& mad) {
+  if (mad.is_response()) {
+    return true;
+  }
+  if (mad.is_smp()) {
+    return mad.method == Method::kTrap || mad.attribute() == Attr::kSmInfo ||
+           (mad.attribute() >= Attr::kFirstVendorSmp && kSma.find(mad, Method::kGet) == nullptr);
+  }
+  return mad.mgmt_class != MadClass::kPerf && mad.mgmt_class != MadClass::kVendorPing &&
+         mad.mgmt_class != MadClass::kVendorInfo;
+}
+
+// PortInfo's and ClassPortInfo's RespTimeValue: 268 ms, since an agent may wait for a worker.
+constexpr std::uint8_t kRespTimeValue = 16;
+
+}  // namespace softib::agent

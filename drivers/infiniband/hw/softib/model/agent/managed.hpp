@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// What the agents manage: the state of a node and of its ports. The fabric's nodes and ports derive
+// from these.
+//
+// The fabric's mutex guards all of it. What is atomic may also be read without, as the data path
+// and the request side do.
+#pragma once
+
+#include <softib/fabric.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "agent/counters.hpp"
+#include "agent/phy.hpp"
+#include "agent/table.hpp"
+#include "base/sync.hpp"
+#include "wire/smp.hpp"
+
+namespace softib::agent {
+
+class Transactions;
+
+// What all the nodes of a fabric have in common.
+struct Common {
+  // Pins the fabric for a piece of work that no caller waits for. False once it is closing.
+  [[nodiscard]] bool enter() { return !closing.get() && pins.try_pin(); }
+  void leave() { pins.unpin(); }
+
+  std::uint16_t lft_size = 0;
+  std::uint16_t mft_size = 0;
+  std::uint16_t switch_p_keys = 0;
+  std::uint8_t mtu_cap = 0;  // These two as PortInfo encodes them.
+  std::uint8_t vl_cap = 0;
+  std::uint64_t started_ns = 0;
+
+  Relaxed<bool> closing;
+  PinCount pins;
+};
+
+struct ManagedPort : Immovable {
+  [[nodiscard]] bool owns(std::uint16_t dlid) const {
+    const unsigned base = lid.get();
+    return base != 0 && (base ^ dlid) >> lmc.get() == 0;
+  }
+
+  [[nodiscard]] std::uint16_t p_key(std::size_t index) const {
+    return index == 0 ? first_p_key.get() : more_p_keys.get(index - 1);
+  }
+
+  // The first P_Key that a predicate accepts, or 0. It must not accept 0.
+  template <typename Accept>
+  [[nodiscard]] std::uint16_t find_p_key(Accept accept) const {
+    if (const std::uint16_t key = first_p_key.get(); accept(key)) {
+      return key;
+    }
+    for (const Relaxed<std::uint16_t>& entry : more_p_keys.stored()) {
+      if (const std::uint16_t key = entry.get(); accept(key)) {
+        return key;
+      }
+    }
+    return 0;
+  }
+
+  [[nodiscard]] std::uint64_t guid_at(std::size_t index) const {
+    return index == 0 ? guid : alias_guids.get(index);
+  }
+
+  // Until a subnet manager says otherwise, SLs take turns at the operational lanes below 8.
+  [[nodiscard]] std::uint64_t default_vl_map() const {
+    constexpr std::uint64_t kEachNibble = 0x1111'1111'1111'1111;
+    const unsigned lanes = 1U << (std::min<unsigned>(operational_vls.get(), 4) - 1);
+    return 0x0123'4567'0123'4567 & kEachNibble * (lanes - 1);
+  }
+
+  // The SLtoVLMappingTable, with SL 0 in the top nibble, for what came in by a port; 0 on a CA.
+  [[nodiscard]] std::uint64_t vl_map(std::uint8_t input) const {
+    return vl_maps.get(input, default_vl_map());
+  }
+
+  std::uint8_t number = 0;
+  Relaxed<PortState> state{PortState::kDown};
+  Relaxed<std::uint8_t> neighbor_mtu;
+  Relaxed<std::uint8_t> operational_vls;
+  Relaxed<std::uint8_t> enforcement;  // PortInfo::kEnforceInbound and kEnforceOutbound
+  Relaxed<std::uint8_t> lmc;
+  Relaxed<std::uint16_t> lid;
+  Relaxed<std::uint16_t> first_p_key{kDefaultPKey};
+  Relaxed<std::uint16_t> sm_lid;
+  Relaxed<std::uint8_t> sm_sl;
+  Relaxed<std::uint8_t> subnet_timeout{18};
+  Table<std::uint64_t> vl_maps;
+  Table<std::uint16_t> more_p_keys;
+  Table<std::uint64_t> alias_guids;
+  Table<std::uint16_t> vl_arbitration;  // The low-priority block, and then the high.
+
+  std::uint64_t guid = 0;
+  std::uint64_t gid_prefix = kDefaultGidPrefix;
+  std::uint64_t m_key = 0;
+  std::uint64_t m_key_lease_end_ns = 0;  // 0 unless a violation has started the countdown.
+  std::uint32_t software_capabilities = 0;
+  std::uint16_t m_key_lease_s = 0;
+  std::uint8_t m_key_protect = 0;
+  Saturating<std::uint16_t> m_key_violations;
+  Saturating<std::uint16_t> p_key_violations;
+  Saturating<std::uint16_t> q_key_violations;
+
+  Phy phy;
+  // Kept for whoever reads them back.
+  PhysState link_down_default = PhysState::kPolling;
+  std::uint8_t vl_high_limit = 0;
+  std::uint8_t vl_stall_and_hoq_life = 0;
+  std::uint8_t error_thresholds = 0;
+
+  Counters counters;
+};
+
+struct SwitchState {
+  static constexpr std::uint8_t kNoPort = 0xff;
+  static constexpr unsigned kPortsPerMask = 16;
+
+  Table<std::uint8_t> lft;
+  Table<std::uint16_t> mft;  // For each MLID in turn, its masks from port 0 up.
+  Relaxed<std::uint16_t> lft_top;
+  Relaxed<std::uint16_t> mft_top;  // 0 sets no limit.
+  Relaxed<std::uint8_t> multicast_primary_port{kNoPort};
+  Relaxed<std::uint8_t> multicast_not_primary_port{kNoPort};
+  std::uint8_t default_port = 0;
+  std::uint8_t life_time = 0;
+  bool port_state_change = false;
+  bool enhanced_port0 = false;
+};
+
+// Where an agent's own request goes. An SMP goes to QP0 and any other MAD to QP1.
+struct MadAddress {
+  std::uint16_t dlid = 0;  // 0 stands for the subnet manager, at its SL.
+  std::uint16_t p_key = kDefaultPKey;
+  std::uint8_t sl = 0;
+};
+
+enum class LinkReset : std::uint8_t { kLogical, kPhysical };
+
+class ManagedNode : Immovable {
+ public:
+  // The number must be one that has_port().
+  virtual ManagedPort& port(std::uint8_t number) = 0;
+
+  // The SMA has changed a port's addresses, keys or state.
+  virtual void port_programmed(ManagedPort& port) = 0;
+
+  // Takes a link down and, if it can, up again into Init. The reply to the SMP that asked for it
+  // still gets across.
+  virtual void reset_link(ManagedPort& port, LinkReset how, const Mad& cause) = 0;
+
+  // The port's counters, with the traffic so far.
+  virtual Counters& settled_counters(ManagedPort& port) = 0;
+
+  // Sends a request, with no lock held. May sleep.
+  virtual void send(std::uint8_t port, const MadAddress& to, const Mad& mad) = 0;
+
+  // The request side, if the node has ever needed one.
+  [[nodiscard]] Transactions* transactions() const {
+    return transactions_.load(std::memory_order_acquire);
+  }
+  // Makes it if need be, without sleeping. Null if memory runs out.
+  Transactions* need_transactions();
+
+  [[nodiscard]] bool is_switch() const { return type == NodeType::kSwitch; }
+  [[nodiscard]] std::uint8_t first_port() const { return is_switch() ? 0 : 1; }
+  [[nodiscard]] bool has_port(std::uint32_t number) const {
+    return number >= first_port() && number <= port_count;
+  }
+  [[nodiscard]] unsigned masks_per_mlid() const {
+    return port_count / SwitchState::kPortsPerMask + 1;
+  }
+
+  // The port whose addresses and M_Key stand for a port: on a switch, port 0.
+  ManagedPort& end_port(std::uint8_t number) { return port(is_switch() ? 0 : number); }
+
+  NodeType type = NodeType::kCa;
+  std::uint8_t port_count = 0;
+  std::uint16_t device_id = 0;
+  std::uint32_t vendor_id = 0;
+  SwitchState switching;
+  Common* common = nullptr;
+  std::uint64_t guid = 0;
+  std::uint64_t system_image_guid = 0;
+  std::uint32_t revision = 0;
+  NodeDescription description{};
+
+ protected:
+  ManagedNode() = default;
+  // Ends the request side. Nothing else may be running in the fabric.
+  ~ManagedNode();
+
+ private:
+  std::atomic<Transactions*> transactions_{};
+};
+
+}  // namespace softib::agent

@@ -1,0 +1,371 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// fabric.h: looking at a fabric, lending its CAs, breaking it and watching it.
+#include <softib/fabric.h>
+
+#include <algorithm>
+#include <array>
+
+#include "agent/ping.hpp"
+#include "fabric/builder.hpp"
+#include "fabric/lent_ca.hpp"
+#include "fabric/link.hpp"
+
+namespace softib::fabric {
+namespace {
+
+constexpr std::array kCounterNames{
+    "PortXmitData",
+    "PortRcvData",
+    "PortXmitPkts",
+    "PortRcvPkts",
+    "PortUnicastXmitPkts",
+    "PortUnicastRcvPkts",
+    "PortMulticastXmitPkts",
+    "PortMulticastRcvPkts",
+    "SymbolErrorCounter",
+    "LinkErrorRecoveryCounter",
+    "LinkDownedCounter",
+    "PortRcvErrors",
+    "PortRcvRemotePhysicalErrors",
+    "PortRcvSwitchRelayErrors",
+    "PortXmitDiscards",
+    "PortXmitConstraintErrors",
+    "PortRcvConstraintErrors",
+    "LocalLinkIntegrityErrors",
+    "ExcessiveBufferOverrunErrors",
+    "VL15Dropped",
+    "PortXmitWait",
+    "QP1Dropped",
+    "PortLocalPhysicalErrors",
+    "PortMalformedPktErrors",
+    "PortBufferOverrunErrors",
+    "PortDLIDMappingErrors",
+    "PortVLMappingErrors",
+    "PortLoopingErrors",
+    "PortInactiveDiscards",
+    "PortNeighborMTUDiscards",
+    "PortSwLifetimeLimitDiscards",
+    "PortSwHOQLifetimeLimitDiscards",
+};
+static_assert(kCounterNames.size() == SOFTIB_COUNTER_COUNT);
+
+// Each of these three runs an action on what it finds, under the fabric's mutex.
+template <typename Action>
+int with_node(softib_fabric* handle, std::uint32_t number, softib_error* error, Action action) {
+  Fabric& fabric = *static_cast<Fabric*>(handle);
+  if (number >= fabric.nodes().size()) {
+    return to_errno(no_such_node(error, number));
+  }
+  const Guard guard(fabric.mutex);
+  return static_cast<int>(action(fabric.nodes()[number]));
+}
+
+template <typename Action>
+int with_port(softib_fabric* handle, softib_port_id id, softib_error* error, Action action) {
+  return with_node(handle, id.node, error, [&](Node& node) {
+    return node.has_port(id.port) ? action(node.port(id.port))
+                                  : no_such_port(error, name_of(node), node.port_count, id.port);
+  });
+}
+
+template <typename Action>
+int with_cable(softib_fabric* handle, softib_port_id id, softib_error* error, Action action) {
+  return with_port(handle, id, error, [&](Port& port) {
+    return port.peer != nullptr ? action(port)
+                                : refuse(error, Error::kInvalid, "port ", id.port, " of ",
+                                         name_of(*port.node), " has no cable");
+  });
+}
+
+bool has_description(const Node& node, const char* text) {
+  for (const char character : node.description) {
+    if (character != *text) {
+      return false;
+    }
+    if (*text++ == '\0') {
+      return true;
+    }
+  }
+  return *text == '\0';
+}
+
+void describe(Port& port, softib_port_state& state) {
+  const agent::ManagedPort& end = port.node->end_port(port.number);
+  state = {};
+  state.guid = end.guid;
+  state.lid = end.lid.get();
+  state.sm_lid = end.sm_lid.get();
+  state.lmc = end.lmc.get();
+  state.state = static_cast<std::uint8_t>(port.state.get());
+  state.phys_state = static_cast<std::uint8_t>(port.phy.state());
+  state.width = port.phy.best.width;
+  state.speed = port.phy.best.speed;
+  state.active_width = port.phy.active.width;
+  state.active_speed = port.phy.active.speed;
+  state.cabled = port.peer != nullptr;
+  state.pulled = port.pulled;
+  if (state.cabled) {
+    state.peer.node =
+        static_cast<std::uint32_t>(port.peer->node - port.node->fabric->nodes().data());
+    state.peer.port = port.peer->number;
+  }
+  if (port.cable != nullptr) {
+    state.fault = port.cable->fault();
+  }
+}
+
+Error set_fault(Port& port, const softib_fault& fault, softib_error* error) {
+  if (fault.loss > SOFTIB_PROBABILITY_ONE || fault.corrupt > SOFTIB_PROBABILITY_ONE) {
+    return refuse(error, Error::kInvalid, "a probability is at most 1");
+  }
+  if (fault.delay_ns > SOFTIB_MAX_DELAY_NS) {
+    return refuse(error, Error::kInvalid, "a delay is at most ", SOFTIB_MAX_DELAY_NS / kSecondNs,
+                  " s");
+  }
+  return port.node->fabric->set_fault(port, fault) ? Error::kNone : no_memory(error);
+}
+
+Error change_counters(Port& port, std::span<const softib_counter_change> changes,
+                      softib_error* error) {
+  agent::Counters& counters = port.node->settled_counters(port);
+  for (const softib_counter_change& change : changes) {
+    if (change.counter >= SOFTIB_COUNTER_COUNT) {
+      return refuse(error, Error::kInvalid, "there is no counter number ", change.counter);
+    }
+    if (change.op > SOFTIB_COUNTER_RATE) {
+      return refuse(error, Error::kInvalid, "unknown change ", change.op, " to a counter");
+    }
+    if (change.op == SOFTIB_COUNTER_RATE && !counters.prepare_rates()) {
+      return no_memory(error);
+    }
+  }
+  for (const softib_counter_change& change : changes) {
+    const auto counter = static_cast<softib_counter>(change.counter);
+    if (change.op == SOFTIB_COUNTER_ADD) {
+      counters.add(counter, change.value);
+    } else if (change.op == SOFTIB_COUNTER_RATE) {
+      counters.set_rate(counter, change.value);
+    } else {
+      counters.set_rate(counter, 0);
+      counters.set(counter, change.value);
+    }
+  }
+  return Error::kNone;
+}
+
+Error add_tap(Port& port, const softib_tap_ops* ops, void* context, softib_tap** result,
+              softib_error* error) {
+  Cable* cable = port.node->fabric->need_cable(port);
+  Box<softib_tap> tap = make_box<softib_tap>(Alloc::kNoIo);
+  if (cable == nullptr || !tap) {
+    return no_memory(error);
+  }
+  tap->port = &port;
+  tap->ops = ops;
+  tap->context = context;
+  if (!cable->add_tap(*tap)) {
+    return refuse(error, Error::kBusy, "a cable takes at most ", SOFTIB_MAX_TAPS,
+                  " captures at a time");
+  }
+  *result = tap.release();
+  return Error::kNone;
+}
+
+// The port that a ping starts or ends at, or null if there is no such port.
+const Port* ping_port(Node& node, std::uint8_t number) {
+  if (node.is_switch()) {
+    return &node.port(0);
+  }
+  if (number != 0) {
+    return node.has_port(number) ? &node.port(number) : nullptr;
+  }
+  const std::span<Port> ports = node.all_ports();
+  const auto active = std::find_if(ports.begin(), ports.end(), [](const Port& port) {
+    return port.state.get() == PortState::kActive;
+  });
+  return active != ports.end() ? &*active : ports.data();
+}
+
+int start_ping(Node& source, softib_ping ping, softib_error* error) {
+  constexpr int kNetworkDown = -100;
+  const std::span<Node> nodes = source.fabric->nodes();
+  if (ping.to.node >= nodes.size()) {
+    return to_errno(no_such_node(error, ping.to.node));
+  }
+  Node& target = nodes[ping.to.node];
+  const Port* from = ping_port(source, ping.from.port);
+  const Port* to = ping_port(target, ping.to.port);
+  if (from == nullptr) {
+    return to_errno(no_such_port(error, name_of(source), source.port_count, ping.from.port));
+  }
+  if (to == nullptr) {
+    return to_errno(no_such_port(error, name_of(target), target.port_count, ping.to.port));
+  }
+  if (ping.timeout_ms > 10'000 || ping.attempts > 10) {
+    return to_errno(refuse(error, Error::kInvalid, "a ping makes at most 10 attempts of 10 s"));
+  }
+  if (from->state.get() != PortState::kActive || from->sm_lid.get() == 0) {
+    return refuse(
+        error, kNetworkDown, "port ", from->number, " of ", name_of(source),
+        from->phy.up() ? " has not been brought up; is a subnet manager running?" : " is down");
+  }
+
+  ping.timeout_ms = ping.timeout_ms != 0 ? ping.timeout_ms : 500;
+  ping.attempts = ping.attempts != 0 ? ping.attempts : 3;
+  const Error result = agent::start_ping(source, *from, to->guid, ping);
+  if (result == Error::kBusy) {
+    return to_errno(refuse(error, result, name_of(source), " has too many pings in progress"));
+  }
+  return failed(result) ? to_errno(no_memory(error)) : 0;
+}
+
+}  // namespace
+}  // namespace softib::fabric
+
+using namespace softib;          // NOLINT(google-build-using-namespace)
+using namespace softib::fabric;  // NOLINT(google-build-using-namespace)
+
+std::uint32_t softib_fabric_node_count(const softib_fabric* fabric) {
+  return static_cast<std::uint32_t>(static_cast<const Fabric*>(fabric)->nodes().size());
+}
+
+void softib_fabric_query_defaults(const softib_fabric* fabric, softib_fabric_defaults* defaults) {
+  *defaults = static_cast<const Fabric*>(fabric)->defaults();
+}
+
+int softib_fabric_find_guid(softib_fabric* fabric, std::uint64_t guid, std::uint32_t* node) {
+  const std::optional<std::uint32_t> found = static_cast<Fabric*>(fabric)->find(guid);
+  if (!found) {
+    return to_errno(Error::kNotFound);
+  }
+  *node = *found;
+  return 0;
+}
+
+std::uint32_t softib_fabric_find_description(softib_fabric* fabric, const char* description,
+                                             std::uint32_t* node) {
+  const Guard guard(static_cast<Fabric*>(fabric)->mutex);
+  const std::span<Node> nodes = static_cast<Fabric*>(fabric)->nodes();
+  std::uint32_t matches = 0;
+  for (std::uint32_t i = 0; i < nodes.size(); ++i) {
+    if (has_description(nodes[i], description) && matches++ == 0) {
+      *node = i;
+    }
+  }
+  return matches;
+}
+
+int softib_fabric_query_node(softib_fabric* fabric, std::uint32_t node, softib_node_state* state) {
+  return with_node(fabric, node, nullptr, [&](const Node& found) {
+    *state = {};
+    softib_node_record& record = state->record;
+    record.guid = found.guid;
+    record.sys_image_guid = found.system_image_guid;
+    record.vendor_id = found.vendor_id;
+    record.revision = found.revision;
+    record.device_id = found.device_id;
+    record.type = static_cast<std::uint8_t>(found.type);
+    record.num_ports = found.port_count;
+    record.enhanced_port0 = found.switching.enhanced_port0;
+    std::copy(found.description.begin(), found.description.end(), record.description);
+    state->lent = found.lent != nullptr;
+    return Error::kNone;
+  });
+}
+
+int softib_fabric_query_port(softib_fabric* fabric, softib_port_id id, softib_port_state* state) {
+  return with_port(fabric, id, nullptr, [&](Port& port) {
+    describe(port, *state);
+    return Error::kNone;
+  });
+}
+
+int softib_fabric_lend(softib_fabric* fabric, std::uint32_t node, softib_ca** ca,
+                       softib_error* error) {
+  return with_node(fabric, node, error, [&](Node& found) {
+    if (found.type != NodeType::kCa) {
+      return refuse(error, Error::kInvalid, name_of(found), " is a ",
+                    found.is_switch() ? "switch" : "router", "; only a CA can be attached");
+    }
+    if (found.lent != nullptr) {
+      return refuse(error, Error::kBusy, name_of(found), " is already attached");
+    }
+    if (LentCa::lend(found) == nullptr) {
+      return no_memory(error);
+    }
+    *ca = found.lent;
+    return Error::kNone;
+  });
+}
+
+void softib_fabric_take_back(softib_ca* ca) {
+  auto* lent = static_cast<LentCa*>(ca);
+  const Guard guard(lent->node().fabric->mutex);
+  lent->take_back();
+}
+
+int softib_fabric_set_link(softib_fabric* fabric, softib_port_id id, bool plugged,
+                           softib_error* error) {
+  return with_cable(fabric, id, error, [&](Port& port) {
+    set_plugged(port, plugged);
+    return Error::kNone;
+  });
+}
+
+int softib_fabric_set_node_links(softib_fabric* fabric, std::uint32_t node, bool plugged,
+                                 softib_error* error) {
+  return with_node(fabric, node, error, [&](const Node& found) {
+    for (Port& port : found.all_ports()) {
+      if (port.peer != nullptr) {
+        set_plugged(port, plugged);
+      }
+    }
+    return Error::kNone;
+  });
+}
+
+int softib_fabric_set_fault(softib_fabric* fabric, softib_port_id id, const softib_fault* fault,
+                            softib_error* error) {
+  return with_cable(fabric, id, error, [&](Port& port) { return set_fault(port, *fault, error); });
+}
+
+const char* softib_counter_name(std::uint32_t counter) {
+  return counter < kCounterNames.size() ? kCounterNames[counter] : nullptr;
+}
+
+int softib_fabric_change_counters(softib_fabric* fabric, softib_port_id id,
+                                  const softib_counter_change* changes, std::uint32_t count,
+                                  softib_error* error) {
+  return with_port(fabric, id, error, [&](Port& port) {
+    return change_counters(port, {changes, count}, error);
+  });
+}
+
+int softib_fabric_query_counters(softib_fabric* fabric, softib_port_id id,
+                                 std::uint64_t values[SOFTIB_COUNTER_COUNT]) {
+  return with_port(fabric, id, nullptr, [&](Port& port) {
+    agent::Counters& counters = port.node->settled_counters(port);
+    for (unsigned i = 0; i < SOFTIB_COUNTER_COUNT; ++i) {
+      values[i] = counters.get(static_cast<softib_counter>(i));
+    }
+    return Error::kNone;
+  });
+}
+
+int softib_fabric_add_tap(softib_fabric* fabric, softib_port_id id, const softib_tap_ops* ops,
+                          void* context, softib_tap** tap, softib_error* error) {
+  return with_cable(fabric, id, error,
+                    [&](Port& port) { return add_tap(port, ops, context, tap, error); });
+}
+
+void softib_fabric_remove_tap(softib_tap* tap) {
+  const Box<softib_tap> owned(tap);
+  if (tap->cable != nullptr) {
+    tap->cable->remove_tap(*tap);
+  }
+}
+
+int softib_fabric_ping(softib_fabric* fabric, const softib_ping* ping, softib_error* error) {
+  return with_node(fabric, ping->from.node, error,
+                   [&](Node& source) { return start_ping(source, *ping, error); });
+}

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// One topology, with all that it owns. Its nodes, ports and cables are fixed for its whole life.
+//
+// Lock order, outermost first:
+//   Fabric::mutex        what the agents manage, and links going down and up. It sleeps, so the
+//                        data path reads atomic fields instead. A runner may wait for it on behalf
+//                        of storage, so nothing under it allocates but with Alloc::kNoIo.
+//   Cable::lock_         a disturbed cable's fault, taps, held packets and parked senders
+//   Mailroom::lock_      parcels that wait for a worker
+//   Transactions::lock_  a node's requests and traps
+// The three spinning locks never nest, and none is held while a burst is delivered.
+#pragma once
+
+#include <softib/fabric.h>
+
+#include <cstdint>
+
+#include "fabric/cable.hpp"
+#include "fabric/guid_index.hpp"
+#include "fabric/mailroom.hpp"
+#include "fabric/node.hpp"
+
+// What C calls a Fabric.
+struct softib_fabric {};
+
+namespace softib::fabric {
+
+class Fabric : public softib_fabric, Immovable {
+ public:
+  // The defaults are valid and have no field 0.
+  explicit Fabric(const softib_fabric_defaults& defaults);
+  ~Fabric();
+
+  [[nodiscard]] const softib_fabric_defaults& defaults() const { return defaults_; }
+  [[nodiscard]] std::span<Node> nodes() const { return nodes_.span(); }
+  [[nodiscard]] std::size_t port_total() const { return ports_.size(); }
+  [[nodiscard]] bool has_delays() const { return delaying_cables_.get() != 0; }
+
+  // The node with that node GUID, or else with that port GUID.
+  [[nodiscard]] std::optional<std::uint32_t> find(std::uint64_t guid) const;
+
+  // These two need the mutex, and a port that has a cable. They fail only for lack of memory.
+  Cable* need_cable(Port& port);
+  [[nodiscard]] bool set_fault(Port& port, const softib_fault& fault);
+
+ private:
+  friend class Builder;
+
+  softib_fabric_defaults defaults_;
+  agent::Common common_;
+  Relaxed<std::uint32_t> delaying_cables_;
+  Array<Port> ports_;
+  Array<Node> nodes_;
+  GuidIndex node_guids_;
+  GuidIndex port_guids_;
+  List<Cable> cables_;
+
+ public:
+  Mutex mutex;
+  Mailroom mailroom{common_};
+};
+
+}  // namespace softib::fabric

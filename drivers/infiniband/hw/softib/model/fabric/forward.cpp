@@ -1,0 +1,369 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "fabric/forward.hpp"
+
+#include <array>
+#include <bit>
+
+#include "fabric/cable.hpp"
+#include "fabric/drop.hpp"
+#include "fabric/fabric.hpp"
+#include "fabric/mailroom.hpp"
+
+namespace softib::fabric {
+namespace {
+
+using agent::SwitchState;
+
+// A subnet manager reaches 63 hops each way, so no route that it makes is longer.
+constexpr std::uint8_t kMaxHops = 128;
+
+bool refuse_at(Port& port, const Burst& burst, DropReason reason) {
+  drop(port, burst, reason);
+  return false;
+}
+
+// The port by which a switch's table sends a LID, or null.
+Port* look_up(Node& node, std::uint16_t dlid) {
+  const SwitchState& state = node.switching;
+  const std::uint8_t number = state.lft.get(dlid, SwitchState::kNoPort);
+  return number <= node.port_count && dlid <= state.lft_top.get() ? &node.ports[number] : nullptr;
+}
+
+// The first port from a number on that a switch copies a multicast packet to, or 0.
+unsigned next_member(const Node& node, std::uint16_t mlid, std::uint8_t input, unsigned from) {
+  const SwitchState& state = node.switching;
+  const unsigned index = mlid - kFirstMulticastLid;
+  if (index >= node.common->mft_size) {
+    const std::uint8_t primary = state.multicast_primary_port.get();
+    const unsigned port = input != primary ? primary : state.multicast_not_primary_port.get();
+    return port >= from && port <= node.port_count && port != input ? port : 0;
+  }
+  if (const std::uint16_t top = state.mft_top.get(); top != 0 && mlid > top) {
+    return 0;
+  }
+  while (from <= node.port_count) {
+    const unsigned within = from % SwitchState::kPortsPerMask;
+    const unsigned mask =
+        state.mft.get(index * node.masks_per_mlid() + from / SwitchState::kPortsPerMask) >> within;
+    if (mask == 0) {
+      from += SwitchState::kPortsPerMask - within;
+    } else if (from += std::countr_zero(mask); from != input) {
+      return from;
+    } else {
+      ++from;
+    }
+  }
+  return 0;
+}
+
+[[gnu::cold]] bool is_parting_reply(Port& out, const Burst& burst) {
+  const std::uint64_t awaited = out.parting_reply.get();
+  if (awaited == 0 || response_id(burst) != awaited) {
+    return false;
+  }
+  out.parting_reply.set(0);
+  return true;
+}
+
+// The link layer's checks of what is about to leave, which also choose its lane.
+[[gnu::always_inline]] inline bool may_leave(Port& out, std::uint8_t input, Burst& burst) {
+  const PortState state = out.state.get();
+  if (burst.longest_payload() > mtu_bytes(out.neighbor_mtu.get())) [[unlikely]] {
+    return refuse_at(out, burst, DropReason::kTooLong);
+  }
+  if (burst.vl == kManagementVl) {
+    return state != PortState::kDown || is_parting_reply(out, burst) ||
+           refuse_at(out, burst, DropReason::kNotActive);
+  }
+  if (state != PortState::kActive) [[unlikely]] {
+    return refuse_at(out, burst, DropReason::kNotActive);
+  }
+  const auto vl = static_cast<std::uint8_t>(out.vl_map(input) >> (60 - 4 * (burst.sl & 15)) & 15);
+  if (vl >= data_vl_count(out.operational_vls.get())) [[unlikely]] {
+    return out.node->is_switch()
+               ? refuse_at(out.node->port(input), burst, DropReason::kNoSwitchLane)
+               : refuse_at(out, burst, DropReason::kNoLane);
+  }
+  burst.vl = vl;
+  return (out.enforcement.get() & PortInfo::kEnforceOutbound) == 0 ||
+         out.find_p_key([&](std::uint16_t key) { return p_keys_match(key, burst.p_key); }) != 0 ||
+         refuse_at(out, burst, DropReason::kOutboundPartition);
+}
+
+// A switch lets in what the table entitles its neighbour to send: a limited member may not pose as
+// a full one.
+[[gnu::always_inline]] inline bool may_enter(Port& in, const Burst& burst) {
+  if (burst.vl == kManagementVl) {
+    return true;
+  }
+  if (in.state.get() < PortState::kArmed) [[unlikely]] {
+    return refuse_at(in, burst, DropReason::kNotListening);
+  }
+  const auto entitles = [&](std::uint16_t key) {
+    return (key == burst.p_key || key == (burst.p_key | kFullMember)) && (key & ~kFullMember) != 0;
+  };
+  return (in.enforcement.get() & PortInfo::kEnforceInbound) == 0 || in.find_p_key(entitles) != 0 ||
+         refuse_at(in, burst, DropReason::kInboundPartition);
+}
+
+void count_sent(Port& port, const Burst& burst) {
+  port.counters.count_sent(burst.packets, burst.wire_bytes() / 4, is_multicast_lid(burst.dlid));
+}
+
+void count_received(Port& port, const Burst& burst) {
+  port.counters.count_received(burst.packets, burst.wire_bytes() / 4, is_multicast_lid(burst.dlid));
+}
+
+// Takes one packet over a cable, counting at each end. True if it is now at the far one.
+bool cross(Port& out, Cable* cable, const Burst& packet, std::uint8_t hops) {
+  const Cable::Fate fate =
+      cable != nullptr ? cable->carry(out, packet, hops) : Cable::Fate::kAcross;
+  if (fate == Cable::Fate::kNoRoom) {
+    return refuse_at(out, packet, DropReason::kCableFull);
+  }
+  count_sent(out, packet);
+  if (fate == Cable::Fate::kAcross) {
+    count_received(*out.peer, packet);
+  } else if (fate != Cable::Fate::kHeldBack) {
+    drop(*out.peer, packet, fate == Cable::Fate::kLost ? DropReason::kLost : DropReason::kBadCrc);
+  }
+  return fate == Cable::Fate::kAcross;
+}
+
+// Where a unicast burst is about to leave a node.
+struct Hop {
+  Port* out;
+  std::uint8_t input;  // The port that it came into a switch by, else 0.
+  std::uint8_t count;  // Cables crossed so far.
+};
+
+// One burst's journey, in a loop however long it is.
+class Walk {
+ public:
+  Walk(Runner& runner, Parcel* carrier) : runner_(runner), carrier_(carrier) {}
+
+  void start(Port& port, Burst& burst) {
+    if (port.number == 0) {
+      count_sent(port, burst);
+      go_on(port, burst, 0);
+    } else if (is_multicast_lid(burst.dlid)) [[unlikely]] {
+      start_multicast(port, burst);
+    } else if (!port.owns(burst.dlid)) [[likely]] {
+      unicast({&port, 0, 0}, burst);
+    } else if (burst.vl == kManagementVl || port.state.get() == PortState::kActive) {
+      deliver(port, burst);
+    } else {
+      drop(port, burst, DropReason::kNotActive);
+    }
+  }
+
+  // From a port that has let the burst in.
+  void go_on(Port& in, Burst& burst, std::uint8_t hops) {
+    if (in.node->is_switch() && is_multicast_lid(burst.dlid)) {
+      flood(in, burst, hops);
+    } else if (Port* out = relay(in, burst)) {
+      unicast({out, in.number, hops}, burst);
+    }
+  }
+
+ private:
+  void unicast(Hop hop, Burst& burst) {
+    if (!travel(hop, burst)) [[unlikely]] {
+      travel_singly(hop, burst);
+    }
+  }
+
+  // False, with the hop where it stopped, if the packets may fare differently from there on.
+  bool travel(Hop& hop, Burst& burst) {
+    const std::uint32_t words = burst.wire_bytes() / 4;
+    for (;;) {
+      Port& out = *hop.out;
+      Cable* cable = out.disturbed.get();
+      if (burst.packets > 1 &&
+          (cable != nullptr || burst.mtu > mtu_bytes(out.neighbor_mtu.get()))) {
+        return false;
+      }
+      if (++hop.count > kMaxHops) [[unlikely]] {
+        drop(out.node->port(hop.input), burst, DropReason::kLooping);
+        return true;
+      }
+      if (!may_leave(out, hop.input, burst)) {
+        return true;
+      }
+      if (cable == nullptr) [[likely]] {
+        out.tally(burst.packets, words);
+      } else if (!cross(out, cable, burst, hop.count)) {
+        return true;
+      }
+      Port& in = *out.peer;
+      hop.out = may_enter(in, burst) ? relay(in, burst) : nullptr;
+      hop.input = in.number;
+      if (hop.out == nullptr) {
+        return true;
+      }
+    }
+  }
+
+  [[gnu::noinline]] void travel_singly(const Hop& from, const Burst& burst) {
+    for (std::uint32_t i = 0; i < burst.packets; ++i) {
+      Burst packet = burst.slice(i, 1);
+      Hop hop = from;
+      travel(hop, packet);
+    }
+  }
+
+  // The port that a unicast burst leaves the node by, or null if its way ends here.
+  [[gnu::always_inline]] Port* relay(Port& in, const Burst& burst) {
+    Node& node = *in.node;
+    if (!node.is_switch() || burst.dlid == kPermissiveLid) {
+      accept(in, in, burst);
+      return nullptr;
+    }
+    Port* out = look_up(node, burst.dlid);
+    if (out == nullptr) [[unlikely]] {
+      drop(in, burst, DropReason::kNoRoute);
+    } else if (out->number == 0) [[unlikely]] {
+      count_received(*out, burst);
+      accept(in, *out, burst);
+    } else if (out == &in) [[unlikely]] {
+      drop(in, burst, DropReason::kLooping);
+    } else {
+      return out;
+    }
+    return nullptr;
+  }
+
+  // The end port checks the DLID. It is the port of arrival, but on a switch.
+  void accept(Port& in, const Port& end, const Burst& burst) {
+    const bool addressed =
+        burst.vl == kManagementVl ? burst.dlid == kPermissiveLid : is_multicast_lid(burst.dlid);
+    if (end.owns(burst.dlid) || addressed) [[likely]] {
+      deliver(in, burst);
+    } else {
+      drop(in, burst, DropReason::kWrongLid);
+    }
+  }
+
+  void deliver(Port& in, const Burst& burst) {
+    Node& node = *in.node;
+    CaClient* client = node.client.get();
+    if (client != nullptr && (burst.dest_qp != 1 || !is_reply_to_agent(node, burst))) [[likely]] {
+      client->receive(in.number, burst, runner_);
+    } else {
+      node.fabric->mailroom.receive(in, burst, runner_, carrier_);
+    }
+  }
+
+  [[gnu::noinline]] void start_multicast(Port& port, const Burst& burst) {
+    if (burst.vl == kManagementVl) {
+      return drop(port, burst, DropReason::kWrongLid);
+    }
+    for (std::uint32_t i = 0; i < burst.packets; ++i) {
+      Burst packet = burst.slice(i, 1);
+      if (port.state.get() == PortState::kActive) {
+        deliver(port, packet);
+      }
+      if (copy_across(port, 0, packet, 1)) {
+        go_on(*port.peer, packet, 1);
+      }
+    }
+  }
+
+  static bool copy_across(Port& out, std::uint8_t input, Burst& packet, std::uint8_t hops) {
+    return may_leave(out, input, packet) && cross(out, out.disturbed.get(), packet, hops) &&
+           may_enter(*out.peer, packet);
+  }
+
+  // Walks the tree depth first. The work list is the port by which each switch on the way was
+  // entered, whose peer is where its parent left off. A tree uses no port twice, so the copies
+  // share a budget of the fabric's ports.
+  [[gnu::noinline]] void flood(Port& root, Burst& packet, std::uint8_t hops) {
+    std::array<std::uint8_t, kMaxHops + 1> inputs{};
+    std::size_t budget = root.node->fabric->port_total();
+    Node* node = root.node;
+    std::uint8_t depth = hops;
+    inputs[depth] = root.number;
+    if (packet.vl == kManagementVl || next_member(*node, packet.dlid, root.number, 1) == 0) {
+      return drop(root, packet, DropReason::kNoGroup);
+    }
+    for (unsigned from = 1;;) {
+      Port& in = node->ports[inputs[depth]];
+      const unsigned number = next_member(*node, packet.dlid, in.number, from);
+      if (number == 0) {
+        if (depth-- == hops) {
+          return;
+        }
+        node = in.peer->node;
+        from = in.peer->number + 1U;
+        continue;
+      }
+      if (budget-- == 0 || depth == kMaxHops) {
+        return drop(in, packet, DropReason::kLooping);
+      }
+      Port& out = node->ports[number];
+      from = number + 1;
+      if (!copy_across(out, in.number, packet, depth + 1)) {
+        continue;
+      }
+      if (out.peer->node->is_switch()) {
+        node = out.peer->node;
+        inputs[++depth] = out.peer->number;
+        from = 1;
+      } else {
+        deliver(*out.peer, packet);
+      }
+    }
+  }
+
+  Runner& runner_;
+  Parcel* carrier_;
+};
+
+// Links are lossless: before anything is sent or counted, each cable on the route that holds
+// packets back says how many it has room for.
+[[gnu::noinline]] std::uint32_t admitted_packets(Port& port, const Burst& burst, Sender& sender) {
+  std::uint32_t packets = burst.packets;
+  if (burst.vl == kManagementVl || burst.dlid >= kFirstMulticastLid || port.owns(burst.dlid)) {
+    return packets;
+  }
+  Port* out = &port;
+  for (unsigned hops = 0; hops < kMaxHops && packets != 0; ++hops) {
+    if (out == nullptr || out->peer == nullptr || out->state.get() != PortState::kActive) {
+      break;
+    }
+    if (Cable* cable = out->disturbed.get()) {
+      packets = cable->admit(*out, packets, sender);
+    }
+    Node& next = *out->peer->node;
+    out = next.is_switch() ? look_up(next, burst.dlid) : nullptr;
+  }
+  return packets;
+}
+
+}  // namespace
+
+void send_from(Port& port, Burst& burst, Runner& runner, Parcel* carrier) {
+  Walk(runner, carrier).start(port, burst);
+}
+
+std::uint32_t transmit(Port& port, Burst& burst, Sender& sender, Runner& runner) {
+  if (port.node->fabric->has_delays()) [[unlikely]] {
+    const std::uint32_t admitted = admitted_packets(port, burst, sender);
+    if (admitted == 0) {
+      return 0;
+    }
+    burst = burst.slice(0, admitted);
+  }
+  const std::uint32_t taken = burst.packets;
+  Walk(runner, nullptr).start(port, burst);
+  return taken;
+}
+
+void arrive(Port& port, Burst& packet, std::uint8_t hops, Runner& runner) {
+  count_received(port, packet);
+  if (may_enter(port, packet)) {
+    Walk(runner, nullptr).go_on(port, packet, hops);
+  }
+}
+
+}  // namespace softib::fabric

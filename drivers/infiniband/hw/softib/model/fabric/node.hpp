@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Nodes and ports.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "agent/managed.hpp"
+#include "base/text.hpp"
+#include "port/port.hpp"
+
+namespace softib::fabric {
+
+class Cable;
+class Fabric;
+class LentCa;
+class Node;
+
+struct Port : agent::ManagedPort {
+  // Counts unicast packets that have crossed to the peer, for both ends and in one atomic step.
+  void tally(std::uint32_t packets, std::uint32_t words) {
+    const std::uint64_t amount = std::uint64_t{packets} << kPacketShift | words;
+    if ((unsettled_.fetch_add(amount, std::memory_order_relaxed) & kHalfFull) != 0) {
+      settle();
+    }
+  }
+
+  // Moves the tally into the counters of both ends.
+  void settle();
+
+  Node* node = nullptr;
+  Port* peer = nullptr;  // Fixed, even while the cable is pulled.
+  // The cable, if it has ever had a fault or a tap; and again, for as long as it needs to see each
+  // packet.
+  Cable* cable = nullptr;
+  Published<Cable> disturbed;
+  // The transaction of an SMP that took the link down, whose reply may still leave; or 0.
+  Relaxed<std::uint64_t> parting_reply;
+  bool pulled = false;
+
+ private:
+  static constexpr unsigned kPacketShift = 36;
+  static constexpr std::uint64_t kHalfFull = 1ULL << 63 | 1ULL << (kPacketShift - 1);
+
+  std::atomic<std::uint64_t> unsettled_{};
+};
+
+class Node final : public agent::ManagedNode {
+ public:
+  Node() = default;
+  ~Node() = default;
+
+  Port& port(std::uint8_t number) override { return ports[number - first_port()]; }
+  void port_programmed(agent::ManagedPort& port) override;
+  void reset_link(agent::ManagedPort& port, agent::LinkReset how, const Mad& cause) override;
+  agent::Counters& settled_counters(agent::ManagedPort& port) override;
+  void send(std::uint8_t number, const agent::MadAddress& to, const Mad& mad) override;
+
+  [[nodiscard]] std::span<Port> all_ports() const {
+    return {ports, port_count + std::size_t{1} - first_port()};
+  }
+
+  Port* ports = nullptr;       // From first_port() on.
+  Published<CaClient> client;  // Of a CA whose adapter is on.
+  Fabric* fabric = nullptr;
+  LentCa* lent = nullptr;
+};
+
+// How a node or a port appears in an error.
+struct Named {
+  const char* description;
+  std::uint64_t guid;
+};
+
+inline Named name_of(const Node& node) { return {node.description.data(), node.guid}; }
+
+inline Text& operator<<(Text& text, const Named& name) {
+  return text << Quoted{name.description} << " (" << Hex{name.guid} << ")";
+}
+
+}  // namespace softib::fabric

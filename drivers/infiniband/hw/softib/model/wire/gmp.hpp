@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The attributes of general services that the agents send or answer.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "wire/mad.hpp"
+
+namespace softib {
+
+// IBA 13.4.8.1. An agent that redirects nothing and has no traps leaves the rest zero.
+struct ClassPortInfo {
+  static constexpr unsigned kCapabilityMask2Shift = 5;
+
+  std::uint8_t base_version;
+  std::uint8_t class_version;
+  Be16 capability_mask;
+  Be32 capability_mask2_and_resp_time;
+};
+
+// Where a vendor's class of the second range has its OUI and its data, IBA 16.5.
+constexpr std::size_t kVendorOui = 37;
+constexpr std::size_t kVendorData = 40;
+
+// Mellanox's attribute, as vendstat reads it from the start of the MAD's body.
+struct GeneralInfo {
+  std::array<std::uint8_t, 8> vendor_key;
+  Be16 hardware_revision;
+  Be16 device_id;
+  std::array<std::uint8_t, 24> reserved;
+  Be32 uptime_s;
+  std::array<std::uint8_t, 16> firmware_version_and_date;
+  std::array<char, 16> board_id;
+};
+static_assert(sizeof(GeneralInfo) == 72);
+
+// IBA 15.2.1.1.
+constexpr std::uint8_t kSaClassVersion = 2;
+constexpr std::size_t kSaComponentMask = 48;
+constexpr std::size_t kSaData = 56;
+constexpr std::uint16_t kSaNoRecords = 0x0300;
+constexpr std::uint16_t kSaInvalidGid = 0x0500;
+
+// IBA 15.2.5.16.
+struct PathRecord {
+  // ComponentMask.
+  static constexpr std::uint64_t kDgid = 1U << 2;
+  static constexpr std::uint64_t kSgid = 1U << 3;
+  static constexpr std::uint64_t kReversible = 1U << 11;
+  static constexpr std::uint64_t kNumbPath = 1U << 12;
+
+  static constexpr std::uint8_t kOneReversiblePath = 0x81;
+  static constexpr std::uint8_t kValueMask = 0x3f;  // Below a selector.
+
+  Be64 service_id;
+  Gid dgid;
+  Gid sgid;
+  Be16 dlid;
+  Be16 slid;
+  Be32 flow_label_and_hop_limit;
+  std::uint8_t traffic_class;
+  std::uint8_t reversible_and_numb_path;
+  Be16 p_key;
+  std::uint8_t qos_class;
+  Nibbles qos_class_and_sl;
+  std::uint8_t mtu;
+  std::uint8_t rate;
+  std::uint8_t packet_life_time;
+  std::uint8_t preference;
+  std::array<std::uint8_t, 6> reserved;
+};
+static_assert(sizeof(PathRecord) == 64);
+
+}  // namespace softib
