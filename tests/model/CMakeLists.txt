@@ -8,7 +8,7 @@ find_package(Threads REQUIRED)
 set(SOFTIB_SANITIZE "address,undefined" CACHE STRING "Sanitizers for the model's host tests")
 set(model_dir ${PROJECT_SOURCE_DIR}/drivers/infiniband/hw/softib/model)
 
-file(GLOB model_sources CONFIGURE_DEPENDS ${model_dir}/*/*.cpp support/os_*.cpp)
+file(GLOB model_sources CONFIGURE_DEPENDS ${model_dir}/*/*.cpp support/os_*.cpp support/driver.cpp)
 add_library(softib_model STATIC ${model_sources})
 target_include_directories(softib_model PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${model_dir} ${CMAKE_CURRENT_SOURCE_DIR})

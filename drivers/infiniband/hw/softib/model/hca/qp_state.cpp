@@ -187,6 +187,7 @@ void Qp::reset() {
     attr_.sq_draining = 0;
     responder_.abandon_results();
     runner_awaited_ = true;
+    parked_ = false;
     wake(runner);
   }
   runner.run();
