@@ -1,0 +1,198 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# The softib command against a live fabric: leaf1 and leaf2 with two hosts each, and two spines.
+runs_on debian-6.12 debian-6.1 debug
+
+# load_lab [LOAD_ARGUMENT...]: softib0 is host1 on leaf1, and softib1 is host3 on leaf2.
+load_lab() {
+	modprobe softib hcas=0
+	softib generate fat-tree --radix 4 --hosts 4 >lab.topo
+	softib load lab.topo --attach host1,host3 "$@"
+}
+
+devices() {
+	ibstat -l | xargs
+}
+
+# expect_status STATUS PATTERN COMMAND...
+expect_status() {
+	local output status=0
+
+	output=$("${@:3}" 2>&1) || status=$?
+	expect_match "$output" "$2"
+	expect_equal "$status" "$1"
+}
+
+test_load_replaces_the_fabric_and_attaches_the_first_hosts() {
+	modprobe softib hcas=3
+	expect_output '^1 switch, 3 CAs, 3 cables$' softib show
+	softib generate fat-tree --radix 4 --speed EDR | gzip | softib load - >out
+	expect_match "$(<out)" '^Loaded 6 switches, 8 CAs, 16 cables$' '^softib1 is "host2"'
+	expect_equal "$(devices)" 'softib0 softib1'
+	expect_equal "$(</sys/class/infiniband/softib1/node_desc)" host2
+	expect_output 'Rate: 100$' ibstat softib0
+}
+
+test_load_overrides_what_a_dump_lacks() {
+	load_lab --mtu 1024 --vls 2 --lft-size 128 --mft-size 64 --switch-pkeys 8
+	expect_match "$(smpquery -D portinfo 0,1 3)" 'MtuCap:\.+1024$' 'VLCap:\.+VL0-1$'
+	expect_match "$(smpquery -D switchinfo 0,1)" 'LinearFdbCap:\.+128$' 'McastFdbCap:\.+64$' \
+		'PartEnforceCap:\.+8$'
+}
+
+test_a_refused_load_leaves_the_fabric_running() {
+	local before
+
+	load_lab
+	start_sm softib0
+	wait_active
+	before=$(softib show --json)
+	sed '0,/^\[3\]/s//[5]/' lab.topo >bad.topo
+	expect_status 1 '^softib: bad.topo:12: port 5 does not exist; "leaf1" has 4 ports$' \
+		softib load bad.topo
+	expect_status 1 'did you mean "host2"' softib load lab.topo --attach hots2
+	# This one only the module refuses.
+	expect_status 1 'MTU.*1000|1000.*MTU' softib load lab.topo --mtu 1000
+	expect_equal "$(softib show --json)" "$before"
+}
+
+test_show_and_save_give_the_live_state() {
+	local lid
+
+	load_lab
+	expect_equal "$(softib save | grep -v '^#')" "$(grep -v '^#' lab.topo)"
+	start_sm softib0
+	wait_active
+	lid=$(lid_of softib1)
+	echo -n 'a "new" #name' >/sys/class/infiniband/softib1/node_desc
+	expect_output "^a \"new\" #name +CA +$(node_guid_of softib1) +$lid +1 +1 +1 +softib1\$" softib show
+	expect_output '^1 +Active +LinkUp +- +4xHDR +a "new" #name/1$' softib show leaf2
+	expect_equal "$(softib show --json | jq -c '[.switches, .cas, .cables,
+		(.nodes[] | select(.device == "softib1") | .description, .ports[0].lid)]')" \
+		"[4,4,8,\"a \\\"new\\\" #name\",$lid]"
+	expect_output "# \"a \"new\" #name\" lid $lid 4xHDR\$" softib save
+}
+
+test_attach_and_detach_while_the_subnet_runs() {
+	load_lab
+	start_sm softib0
+	expect_equal "$(softib attach host4 --name lab_0)" lab_0
+	expect_equal "$(softib attach 0x0200000300000200)" softib2
+	wait_active
+	expect_pingpong lab_0 softib2 ibv_rc_pingpong -e
+
+	expect_status 1 'attached|lent' softib attach host4
+	expect_status 1 'CA|switch' softib attach leaf1
+	softib detach lab_0
+	expect_status 1 'not attached' softib detach host4
+	expect_status 1 softib0 softib attach host4 --name softib0
+	expect_equal "$(devices)" 'softib0 softib1 softib2'
+	expect_output '"host4"' ibnetdiscover
+}
+
+test_link_pulls_a_cable_or_removes_a_switch() {
+	load_lab
+	softib link softib1/1 down
+	expect_output 'Physical state: Polling' ibstat softib1
+	expect_output '^leaf2/1 +host3/1 +pulled$' softib show
+	expect_output 'leaf2/1\\ndown' softib draw
+	softib link leaf2/1 up
+	eventually port_is INIT softib1
+
+	softib link spine1 down
+	expect_no_match "$(ibnetdiscover)" spine1
+	softib save now.topo 2>err
+	expect_match "$(<err)" 'left out 2 cables'
+	expect_output '^4 switches, 4 CAs, 6 cables$' softib check now.topo
+	softib link spine1 up
+	eventually prints spine1 ibnetdiscover
+}
+
+test_fault_impairs_one_cable_until_it_is_cleared() {
+	load_lab
+	softib fault leaf1/3 --loss 100% --delay 2ms --seed 7
+	expect_output '^leaf1/3 +spine1/1 +loss 100%, delay 2ms, seed 7$' softib show
+	expect_failure 'failed' smpquery -t 100 -D nodedesc 0,1,3
+	expect_output spine2 smpquery -D nodedesc 0,1,4
+	softib fault spine1/1 --clear
+	expect_output spine1 smpquery -D nodedesc 0,1,3
+	expect_status 1 'no cable' softib fault spine1/4 --loss 1%
+	expect_status 1 'delay' softib fault leaf1/3 --delay 11s
+}
+
+test_counter_sets_all_or_none() {
+	local counters
+
+	load_lab
+	counters=$(port_dir softib1)/counters
+	softib counter softib1/1 PortXmitWait=123 symbolerrorcounter=4 SymbolErrorCounter+=5
+	expect_equal "$(cat "$counters"/{port_xmit_wait,symbol_error} | xargs)" '123 9'
+	expect_status 2 'did you mean "PortRcvErrors"' softib counter host3 PortXmitWait=1 PortRcvError=1
+	expect_output '^PortXmitWait:\.+123$' softib counter host3
+	softib counter host3 PortRcvErrors+=100/s
+	eventually prints '^[0-9]{3}' cat "$counters/port_rcv_errors"
+}
+
+test_ping_runs_between_unattached_nodes() {
+	load_lab
+	expect_status 1 'is a subnet manager running' softib ping host2 host4
+	start_sm softib0
+	expect_output "^Reply from softib1: LID [0-9]+ to LID $(lid_of softib1), SL 0, P_Key 0xffff" \
+		softib ping host2 softib1
+	expect_equal "$(softib ping spine1 host4 -c 3 | grep -c ^Reply)" 3
+	softib fault host4 --loss 1
+	expect_status 1 '^softib: .*(answer|repl|timed out)' softib ping host2 host4 --attempts 1
+}
+
+test_only_looking_is_free_of_privilege() {
+	local words weak=(setpriv --bounding-set=-net_admin softib)
+
+	load_lab
+	expect_output '^4 switches' "${weak[@]}" show
+	expect_output '^PortXmitWait' "${weak[@]}" counter host1
+	for words in 'load lab.topo' 'attach host2' 'detach host1' 'link host1 down' \
+		'fault host1 --loss 1' 'counter host1 PortXmitWait=1' 'capture host1 -w x' 'ping host1 host2'; do
+		# shellcheck disable=SC2086
+		expect_status 1 'needs CAP_NET_ADMIN' "${weak[@]}" $words
+	done
+	[[ ! -e x ]] || fail "a refused capture made its file"
+}
+
+test_wrong_usage_gives_status_2() {
+	expect_status 2 'did you mean "load"' softib laod
+	expect_status 2 'FILE is required' softib load
+	expect_status 2 'up or down' softib link a/1 off
+	expect_status 2 'no probability' softib fault a/1 --loss 5
+	expect_status 2 'or else --clear' softib fault a/1
+	expect_status 2 'NAME=N' softib counter a/1 PortXmitWait=-1
+	expect_status 2 'takes a number' softib ping a b -c -1
+	expect_status 1 'modprobe softib' softib show
+	expect_status 1 'No space left' bash -c 'softib generate torus >/dev/full'
+	expect_status 0 '^Examples:' softib capture --help
+}
+
+# completions WORD...: what Tab offers for the last word.
+completions() {
+	COMP_WORDS=(softib "$@") COMP_CWORD=$#
+	_softib || true
+	echo "${COMPREPLY[*]}"
+}
+
+test_bash_completes_commands_options_and_names() {
+	load_lab
+	# shellcheck source=/dev/null
+	. "$TOP/tools/softib/completion.bash"
+	trap - ERR
+	set +e
+	expect_equal "$(completions c)" 'check counter capture'
+	expect_equal "$(completions generate torus --d)" --dims
+	expect_equal "$(completions detach s)" 'spine1 spine2 softib0 softib1'
+	expect_equal "$(completions fault --loss 1% spine1/)" 'spine1/1 spine1/2'
+	expect_equal "$(completions counter host1 Sym)" SymbolErrorCounter=
+}
+
+test_the_netlink_protocol_refuses_bad_requests() {
+	load_lab
+	python3 -B "$TOP/tests/system/netlink_protocol.py"
+	expect_output '^4 switches, 4 CAs, 8 cables$' softib show
+}
