@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Traps, the PMA, the vendor agents and ping.
+#include <cerrno>
+
+#include "fabric/rig.hpp"
+#include "wire/gmp.hpp"
+
+namespace softib::test {
+namespace {
+
+using Traps = ActiveSubnet;
+using EarlyTraps = TwoSwitches;
+
+constexpr std::uint64_t kSubnetTimeoutNs = timeout_ns(18);
+
+TEST_F(Traps, ALinkChangeIsRepeatedUntilRepressed) {
+  plug({far, 1}, false);
+  sim::run_for(100 * kSubnetTimeoutNs);
+  const auto traps = host().traps(TrapNumber::kLinkStateChange);
+  ASSERT_EQ(traps.size(), 101U);
+  EXPECT_EQ(traps[0].bytes, traps[100].bytes);
+  const Bytes notice(traps[0].bytes.begin() + 64, traps[0].bytes.begin() + 76);
+  EXPECT_EQ(notice, (Bytes{0x81, 0, 0, 2, 0, 128, 0, 3, 0, 0, 0, 3}));
+
+  host().repress(traps[0]);
+  EXPECT_TRUE(sim::run_until_idle());
+  EXPECT_TRUE(host().inbox.empty());
+}
+
+TEST_F(Traps, RepressingOneChangeDoesNotHideTheNext) {
+  plug({far, 1}, false);
+  sim::run();
+  const Received first = host().traps(TrapNumber::kLinkStateChange).at(0);
+  plug({far, 1}, true);
+  host().repress(first);
+  sim::run_for(kSubnetTimeoutNs);
+  EXPECT_EQ(host().traps(TrapNumber::kLinkStateChange).size(), 2U);
+}
+
+TEST_F(EarlyTraps, WaitForASubnetManagerWithNoTimerAndThenComeFromLid0) {
+  std::array<char, 64> description{"renamed"};
+  host().ca.set_description(description);
+  EXPECT_EQ(host().ca.modify_port(1, {capability::kIsSm, 0, false}), Error::kNone);
+  sim::run();
+  EXPECT_TRUE(sim::idle());
+  EXPECT_TRUE(host().inbox.empty());
+
+  change_port({a, 1}, [](PortInfo& info) {
+    info.lid.set(7);
+    info.master_sm_lid.set(9);
+  });
+  sim::run_for(kSubnetTimeoutNs);
+  const auto traps = host().traps(TrapNumber::kLocalChange);
+  ASSERT_EQ(traps.size(), 1U);
+  EXPECT_EQ(traps[0].burst.slid, 0);
+  const auto details = traps[0].mad().read<LocalChangeDetails>(kNoticeDetails);
+  EXPECT_EQ(details.lid.get(), 7);
+  EXPECT_EQ(details.other_local_changes.get(), 1);
+  EXPECT_EQ(details.change_flags.get(), 1);
+  EXPECT_EQ(details.capability_mask.get() & 2, 2U);
+  host().repress(traps[0]);
+  EXPECT_TRUE(sim::run_until_idle());
+}
+
+TEST_F(Traps, OnlyRealChangesAreReported) {
+  EXPECT_EQ(host().ca.modify_port(1, {0, capability::kIsSm, false}), Error::kNone);
+  EXPECT_EQ(host().ca.modify_port(1, {capability::kExtendedSpeeds, 0, false}), Error::kInvalid);
+  host().ca.set_sys_image_guid(nodes[a].guid);
+  EXPECT_TRUE(sim::idle());
+
+  host().ca.set_sys_image_guid(0x55);
+  sim::run();
+  const Mad trap = host().traps(TrapNumber::kSystemImageGuidChange).at(0).mad();
+  EXPECT_EQ(trap.read<Be64>(kNoticeDetails + 6).get(), 0x55U);
+}
+
+TEST_F(Traps, AFloodOfViolationsIsCountedButTrappedAtTheSubnetsPace) {
+  const Mad mad = make_mad(MadClass::kPerf, Method::kGet, Attr::kClassPortInfo);
+  Burst burst = host().envelope(lid(far), mad);
+  burst.q_key = 5;
+  int traps = 0;
+  for (int i = 0; i < 30; ++i) {
+    EXPECT_FALSE(host().send(burst, mad));
+    for (const Received& trap : host().traps(TrapNumber::kBadQKey)) {
+      EXPECT_EQ(trap.mad().read<BadKeyDetails>(kNoticeDetails).key.get(), 5U);
+      host().repress(trap);
+      ++traps;
+    }
+    sim::run_for(kSubnetTimeoutNs / 10 + 1);
+  }
+  EXPECT_EQ(traps, 3);
+  EXPECT_EQ(port_info({far, 1}).q_key_violations.get(), 30);
+}
+
+TEST_F(Traps, ABadPKeyAtAnAgentIsTrap257) {
+  const Mad mad = make_mad(MadClass::kPerf, Method::kGet, Attr::kClassPortInfo);
+  Burst burst = host().envelope(lid(far), mad);
+  burst.p_key = 0x8009;
+  EXPECT_FALSE(host().send(burst, mad));
+  const auto details =
+      host().traps(TrapNumber::kBadPKey).at(0).mad().read<BadKeyDetails>(kNoticeDetails);
+  EXPECT_EQ(details.key.get(), 0x8009U);
+  EXPECT_EQ(details.slid.get(), lid(a));
+  EXPECT_EQ(details.dlid.get(), lid(far));
+  EXPECT_EQ(port_info({far, 1}).p_key_violations.get(), 1);
+}
+
+class Pma : public ActiveSubnet {
+ protected:
+  std::optional<Mad> ask(Attr attribute, std::uint8_t port, Method method = Method::kGet,
+                         std::uint16_t select = 0, std::uint8_t select2 = 0) {
+    Mad mad = make_mad(MadClass::kPerf, method, attribute);
+    mad.at(65) = port;
+    mad.write(66, Be16::of(select));
+    mad.at(attribute == Attr::kPortCounters ? 82 : 71) = select2;
+    return host().ask(lid(right), mad);
+  }
+
+  template <typename Field>
+  static auto at_bit(const std::optional<Mad>& reply, unsigned bit) {
+    return reply.value().read<Field>(Mad::kData + bit / 8).get();
+  }
+
+  void change(std::uint8_t port, softib_counter which, softib_counter_op op, std::uint64_t value) {
+    const softib_counter_change one{value, which, op};
+    ASSERT_EQ(softib_fabric_change_counters(fabric, {right, port}, &one, 1, &error), 0);
+  }
+};
+
+TEST_F(Pma, NarrowFieldsSaturateAndWideOnesDoNot) {
+  change(9, SOFTIB_COUNTER_XMIT_DATA, SOFTIB_COUNTER_SET, 1ULL << 40);
+  change(9, SOFTIB_COUNTER_LOCAL_LINK_INTEGRITY_ERRORS, SOFTIB_COUNTER_SET, 16);
+  change(9, SOFTIB_COUNTER_EXCESSIVE_BUFFER_OVERRUNS, SOFTIB_COUNTER_SET, 2);
+  change(9, SOFTIB_COUNTER_XMIT_WAIT, SOFTIB_COUNTER_SET, 123);
+  const auto narrow = ask(Attr::kPortCounters, 9);
+  EXPECT_EQ(at_bit<Be32>(narrow, 192), 0xffff'ffffU);
+  EXPECT_EQ(narrow.value().at(Mad::kData + 19), 0xf2);
+  EXPECT_EQ(at_bit<Be32>(narrow, 320), 123U);
+  const auto wide = ask(Attr::kPortCountersExtended, 9);
+  EXPECT_EQ(at_bit<Be64>(wide, 64), 1ULL << 40);
+  EXPECT_EQ(at_bit<Be64>(wide, 1152), 16U);
+
+  change(9, SOFTIB_COUNTER_XMIT_DATA, SOFTIB_COUNTER_ADD, ~0ULL);
+  EXPECT_EQ(counter({right, 9}, SOFTIB_COUNTER_XMIT_DATA), ~0ULL);
+}
+
+TEST_F(Pma, ASetClearsOnlyWhatItSelects) {
+  const std::array counters{SOFTIB_COUNTER_SYMBOL_ERRORS, SOFTIB_COUNTER_LINK_DOWNED,
+                            SOFTIB_COUNTER_XMIT_WAIT, SOFTIB_COUNTER_RCV_DATA};
+  const auto values = [&] {
+    std::vector<std::uint64_t> all;
+    for (const softib_counter each : counters) {
+      all.push_back(counter({right, 9}, each));
+    }
+    return all;
+  };
+  for (const softib_counter each : counters) {
+    change(9, each, SOFTIB_COUNTER_SET, 5);
+  }
+  ask(Attr::kPortCounters, 9, Method::kSet, 1, 1);
+  EXPECT_EQ(values(), (std::vector<std::uint64_t>{0, 5, 0, 5}));
+  ask(Attr::kPortCountersExtended, 9, Method::kSet, 0xff00, 4);
+  EXPECT_EQ(values(), (std::vector<std::uint64_t>{0, 0, 0, 5}));
+}
+
+TEST_F(Pma, Port255IsTheSumAndAMissingPortIsInvalid) {
+  change(9, SOFTIB_COUNTER_LOOPING_ERRORS, SOFTIB_COUNTER_SET, 2);
+  change(20, SOFTIB_COUNTER_LOOPING_ERRORS, SOFTIB_COUNTER_SET, 3);
+  EXPECT_EQ(at_bit<Be16>(ask(Attr::kPortRcvErrorDetails, 255), 112), 5);
+  EXPECT_EQ(status_of(ask(Attr::kPortCounters, 21)), MadStatus::kInvalidValue);
+  EXPECT_EQ(at_bit<Be16>(ask(Attr::kClassPortInfo, 0), 16), 0x9300);
+}
+
+TEST_F(Pma, ARateKeepsAddingWithNoTimerAndThroughAReset) {
+  change(9, SOFTIB_COUNTER_SYMBOL_ERRORS, SOFTIB_COUNTER_RATE, 10);
+  EXPECT_TRUE(sim::idle());
+  for (int i = 0; i < 50; ++i) {
+    sim::run_for(50 * kMillisecondNs);
+    counter({right, 9}, SOFTIB_COUNTER_SYMBOL_ERRORS);
+  }
+  EXPECT_EQ(at_bit<Be16>(ask(Attr::kPortCounters, 9), 32), 25);
+  ask(Attr::kPortCounters, 9, Method::kSet, 1);
+  sim::run_for(kSecondNs);
+  EXPECT_EQ(counter({right, 9}, SOFTIB_COUNTER_SYMBOL_ERRORS), 10U);
+
+  change(9, SOFTIB_COUNTER_SYMBOL_ERRORS, SOFTIB_COUNTER_SET, 3);
+  sim::run_for(kSecondNs);
+  EXPECT_EQ(counter({right, 9}, SOFTIB_COUNTER_SYMBOL_ERRORS), 3U);
+}
+
+TEST_F(Pma, ABadChangeSpoilsItsWholeBatch) {
+  const std::array changes{softib_counter_change{1, SOFTIB_COUNTER_RCV_ERRORS, SOFTIB_COUNTER_SET},
+                           softib_counter_change{1, SOFTIB_COUNTER_COUNT, SOFTIB_COUNTER_SET}};
+  EXPECT_EQ(softib_fabric_change_counters(fabric, {right, 9}, changes.data(), 2, &error), -EINVAL);
+  EXPECT_EQ(counter({right, 9}, SOFTIB_COUNTER_RCV_ERRORS), 0U);
+}
+
+using Vendor = ActiveSubnet;
+
+TEST_F(Vendor, IbpingGetsTheDescriptionBackOnItsOwnQpAndGids) {
+  Mad mad = make_mad(MadClass::kIbping, Method::kGet, Attr::kIbping);
+  mad.write(kVendorOui, Be24::of(0x1405));
+  Burst burst = host().envelope(lid(far), mad);
+  burst.src_qp = 99;
+  burst.has_grh = true;
+  burst.grh.sgid.guid.set(1);
+  const Mad reply = host().send(burst, mad).value();
+  EXPECT_STREQ(reply.read<NodeDescription>(kVendorData).data(), "node5");
+  EXPECT_EQ(host().last_reply.burst.dest_qp, 99U);
+  EXPECT_EQ(host().last_reply.burst.grh.dgid.guid.get(), 1U);
+}
+
+TEST_F(Vendor, AClassWithNoAgentIsUnsupportedAndSmpsStayOffQp1) {
+  EXPECT_EQ(status_of(host().ask(lid(far), make_mad(MadClass{7}, Method::kGet, Attr::kNotice))),
+            MadStatus::kUnsupportedAttribute);
+  const Mad gmp = make_mad(MadClass::kPerf, Method::kGet, Attr::kClassPortInfo);
+  const Mad smp = get(Attr::kNodeInfo);
+  EXPECT_FALSE(host().send(host().envelope(lid(far), gmp), smp));
+  EXPECT_FALSE(host().send(host().envelope(lid(far), smp), gmp));
+}
+
+class Ping : public ActiveSubnet {
+ protected:
+  ~Ping() override { destroy(); }
+
+  int start(std::uint32_t from, std::uint32_t to) {
+    const softib_ping ping{{from, 0}, {to, 0}, 100, 3, done, this};
+    const int started = softib_fabric_ping(fabric, &ping, &error);
+    sim::run();
+    return started;
+  }
+
+  // Answers the newest query as the SA would.
+  void answer(std::uint16_t dlid, std::uint16_t status = 0) {
+    const Received query = host().inbox.back();
+    Mad reply = query.mad();
+    auto path = reply.read<PathRecord>(kSaData);
+    asked_for = path.dgid.guid.get();
+    path.dlid.set(dlid);
+    path.p_key.set(0xffff);
+    path.mtu = 0x84;
+    reply.method = Method::kGetResp;
+    reply.status.set(status);
+    reply.write(kSaData, path);
+    host().ask(query.burst.slid, reply);
+  }
+
+  static void done(void* context, const softib_ping_result* result) {
+    static_cast<Ping*>(context)->results.push_back(*result);
+  }
+
+  std::vector<softib_ping_result> results;
+  std::uint64_t asked_for = 0;
+};
+
+TEST_F(Ping, FollowsThePathThatTheSaGives) {
+  fault({far, 1}, {.delay_ns = 3000, .seed = 0, .loss = 0, .corrupt = 0});
+  // An attached CA's agent takes its own replies, before QP1 sees them.
+  for (const std::uint32_t source : {near, left, b}) {
+    ASSERT_EQ(start(source, far), 0);
+    answer(lid(far));
+    sim::run_until_idle();
+    EXPECT_EQ(asked_for, nodes[far].guid + 1);
+    ASSERT_EQ(results.size(), 1U);
+    EXPECT_EQ(results[0].status, 0) << results[0].error.text;
+    EXPECT_EQ(results[0].round_trip_ns, 6000U);
+    EXPECT_EQ(results[0].mtu, 2048);
+    results.clear();
+  }
+  EXPECT_TRUE(host(b).inbox.empty());
+}
+
+TEST_F(Ping, RetriesAndThenSaysWhoWasSilent) {
+  ASSERT_EQ(start(near, far), 0);
+  sim::run_until_idle();
+  EXPECT_EQ(host().inbox.size(), 3U);
+  EXPECT_EQ(results.at(0).status, -ETIMEDOUT);
+  EXPECT_STREQ(results[0].error.text,
+               "no answer from the subnet administrator at LID 1 to 3 attempts of 100 ms");
+
+  ASSERT_EQ(start(near, far), 0);
+  answer(44);
+  sim::run_until_idle();
+  EXPECT_STREQ(results.at(1).error.text, "no answer from LID 44 to 3 attempts of 100 ms");
+}
+
+TEST_F(Ping, ReportsWhatTheSaRefuses) {
+  start(near, far);
+  answer(0, 0x0300);
+  EXPECT_EQ(results.at(0).status, -EHOSTUNREACH);
+  start(near, far);
+  answer(0xc000);
+  EXPECT_EQ(results.at(1).status, -EPROTO);
+  plug({near, 1}, false);
+  EXPECT_EQ(start(near, far), -ENETDOWN);
+}
+
+TEST_F(Ping, IsLimitedAndEndsWithItsFabric) {
+  for (int i = 0; i < 64; ++i) {
+    ASSERT_EQ(start(near, far), 0);
+  }
+  EXPECT_EQ(start(near, far), -EBUSY);
+  destroy();
+  ASSERT_EQ(results.size(), 64U);
+  EXPECT_EQ(results[63].status, -ECANCELED);
+}
+
+}  // namespace
+}  // namespace softib::test
