@@ -212,53 +212,78 @@ static int check_names(const struct softib_attach_request *requests, u32 count,
 	return 0;
 }
 
-static void discard_all(struct list_head *devices)
+static int create_all(struct softib_dev **devs, struct softib_fabric *fabric,
+		      const struct softib_attach_request *requests, u32 count,
+		      struct softib_error *error)
 {
-	struct softib_dev *dev, *next;
+	struct softib_dev *dev;
+	u32 i;
 
-	list_for_each_entry_safe(dev, next, devices, list)
-		softib_dev_discard(dev);
+	for (i = 0; i < count; i++) {
+		dev = softib_dev_create(fabric, requests[i].node, error);
+		if (IS_ERR(dev))
+			return PTR_ERR(dev);
+		devs[i] = dev;
+	}
+
+	return 0;
+}
+
+/* Takes from @devs those whose requests are @named, or those that aren't. */
+static int publish_some(struct softib_dev **devs,
+			const struct softib_attach_request *requests, u32 count,
+			bool named, struct softib_error *error)
+{
+	int err;
+	u32 i;
+
+	for (i = 0; i < count; i++) {
+		if (named != !!requests[i].name)
+			continue;
+
+		err = publish(devs[i], requests[i].name);
+		devs[i] = NULL;
+		if (err)
+			return softib_fail(error, err,
+					   "the fabric is loaded, but not all of its devices could be registered: %pe",
+					   ERR_PTR(err));
+	}
+
+	return 0;
 }
 
 int softib_replace_fabric(struct softib_fabric *fabric,
 			  const struct softib_attach_request *requests,
 			  u32 count, struct softib_error *error)
 {
-	struct softib_dev *dev;
-	LIST_HEAD(created);
+	struct softib_dev **devs;
 	int err;
-	u32 i;
 
 	lockdep_assert_held(&control_mutex);
 
-	err = check_names(requests, count, error);
-	for (i = 0; !err && i < count; i++) {
-		dev = softib_dev_create(fabric, requests[i].node, error);
-		err = PTR_ERR_OR_ZERO(dev);
-		if (!err)
-			list_add_tail(&dev->list, &created);
+	devs = kvcalloc(count, sizeof(*devs), GFP_KERNEL);
+	if (devs)
+		err = check_names(requests, count, error) ?:
+		      create_all(devs, fabric, requests, count, error);
+	else
+		err = softib_fail(error, -ENOMEM, "out of memory");
+
+	if (!err) {
+		softib_drop_fabric();
+		swap(current_fabric, fabric);
+		generation++;
+
+		/* Chosen names go first, or a default one might take them. */
+		err = publish_some(devs, requests, count, true, error) ?:
+		      publish_some(devs, requests, count, false, error);
 	}
-	if (err) {
-		discard_all(&created);
+
+	while (devs && count--)
+		if (devs[count])
+			softib_dev_discard(devs[count]);
+	kvfree(devs);
+	if (fabric)
 		softib_fabric_destroy(fabric);
-		return err;
-	}
 
-	softib_drop_fabric();
-	current_fabric = fabric;
-	generation++;
-
-	for (i = 0; i < count; i++) {
-		dev = list_first_entry(&created, struct softib_dev, list);
-		list_del(&dev->list);
-		err = publish(dev, requests[i].name);
-		if (err) {
-			discard_all(&created);
-			return softib_fail(error, err,
-					   "the fabric is loaded, but only %u of its %u devices could be registered: %pe",
-					   i, count, ERR_PTR(err));
-		}
-	}
-
-	return 0;
+	return err;
 }

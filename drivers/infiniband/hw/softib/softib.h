@@ -139,13 +139,13 @@ void softib_detach(struct softib_dev *dev);
 /**
  * softib_replace_fabric() - make another fabric the current one
  * @fabric: owned by this call, whatever its result
- * @requests: its CAs to attach, in order
+ * @requests: its CAs to attach; those with no name are numbered in this order
  * @count: how many
  * @error: the cause of a failure
  *
  * Checks the requests and allocates the devices before it touches the old
  * fabric. Only ib_core's registration can fail after that; the new fabric then
- * stays, without that device and the later ones, and @error says so.
+ * stays, with the devices registered so far, and @error says so.
  *
  * Return: 0 or a negative errno.
  */
