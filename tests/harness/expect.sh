@@ -34,12 +34,26 @@ expect_equal() {
 	[[ $1 == "$2" ]] || fail "expected '$2', got '$1'"
 }
 
+# matches TEXT PATTERN: a condition. Starting grep costs more than a short text does in the shell.
+matches() {
+	local line
+
+	if ((${#1} > 2000)); then
+		grep -Eq -- "$2" <<<"$1"
+		return
+	fi
+	while IFS= read -r line; do
+		[[ ! $line =~ $2 ]] || return 0
+	done <<<"$1"
+	return 1
+}
+
 # expect_match TEXT PATTERN...
 expect_match() {
 	local pattern
 
 	for pattern in "${@:2}"; do
-		grep -Eq -- "$pattern" <<<"$1" || fail "nothing matches '$pattern' in:"$'\n'"$1"
+		matches "$1" "$pattern" || fail "nothing matches '$pattern' in:"$'\n'"$1"
 	done
 }
 
@@ -69,7 +83,7 @@ prints() {
 	local output
 
 	output=$("${@:2}" 2>&1) || true
-	grep -Eq -- "$1" <<<"$output"
+	matches "$output" "$1"
 }
 
 # eventually COMMAND...: waits until it succeeds. The test's time limit ends the wait.

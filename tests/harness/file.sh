@@ -20,6 +20,7 @@ time_limit() {
 }
 
 # A file that makes its tests from a table or a program redefines these two.
+# list_tests is given the pattern that will choose among its names.
 list_tests() {
 	sed -n 's/^\(test_[A-Za-z0-9_]*\)().*/\1/p' "$TEST_FILE"
 }

@@ -7,17 +7,7 @@ run_gtest() {
 	local name=${1##*/} status=0 log=$LOGS/${1##*/}.log
 
 	timeout 900 "$1" --gtest_color=no >"$log" 2>&1 </dev/null || status=$?
-	awk -v name="[host] $name" -v status="$status" '
-		function result(word) { print word, name ":" test; test = "" }
-		/^\[ RUN +\] / { test = $4; output = ""; next }
-		test && /\[ +OK \] / { result("PASS"); output = ""; next }
-		test && /\[ +SKIPPED \] / { result("SKIP"); output = ""; next }
-		test && /\[ +FAILED +\] / { result("FAIL"); printf "%s", output; failed = 1; next }
-		{ output = output "    " $0 "\n" }
-		END {
-			if (test || (status && !failed))
-				printf "FAIL %s (exit status %d)\n%s", name (test ? ":" test : ""), status, output
-		}' "$log"
+	gtest_results "[host] $name:" "$status" <"$log"
 }
 
 run_host_tests() {

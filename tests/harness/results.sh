@@ -45,3 +45,18 @@ check() {
 	fi
 	rm -f "$log"
 }
+
+# gtest_results PREFIX STATUS: turns a GoogleTest program's output and exit status into results.
+gtest_results() {
+	awk -v prefix="$1" -v status="$2" '
+		function result(word) { print word, prefix test; test = "" }
+		/^\[ RUN +\] / { test = $4; output = ""; next }
+		test && /\[ +OK \] / { result("PASS"); output = ""; next }
+		test && /\[ +SKIPPED \] / { result("SKIP"); output = ""; next }
+		test && /\[ +FAILED +\] / { result("FAIL"); printf "%s", output; failed = 1; next }
+		{ output = output "    " $0 "\n" }
+		END {
+			if (test || (status && !failed))
+				printf "FAIL %s (exit status %d)\n%s", prefix test, status, output
+		}'
+}

@@ -77,7 +77,7 @@ test_new_node_description_reaches_opensm_as_trap_144() {
 	start_sm softib0 --sweep 0
 	wait_active
 	for device in softib1 softib0; do
-		echo "renamed $device" >/sys/class/infiniband/$device/node_desc
+		echo -n "renamed $device" >/sys/class/infiniband/$device/node_desc
 		eventually prints "NodeDescription\.+renamed $device\$" saquery "$(lid_of $device)"
 		expect_match "$(<"$(sm_log)")" "num:144 .* from LID:$(lid_of $device) "
 	done

@@ -5,12 +5,12 @@ runs_on debian-6.12 debian-6.1 debug
 
 set_up_file() {
 	start_subnet
+	echo "$(lid_of softib0) $(lid_of softib1) $(port_guid_of softib0) $(port_guid_of softib1)" \
+		"$(smpquery -D portinfo 0,1 0 | sed -n 's/^Lid:\.*//p')" >"$STATE/addresses"
 }
 
 run_test() {
-	lid0=$(lid_of softib0) lid1=$(lid_of softib1)
-	guid0=$(port_guid_of softib0) guid1=$(port_guid_of softib1)
-	switch_lid=$(smpquery -D portinfo 0,1 0 | sed -n 's/^Lid:\.*//p')
+	read -r lid0 lid1 guid0 guid1 switch_lid <"$STATE/addresses"
 	"$1"
 	expect_clean_sm_log
 }
@@ -59,7 +59,7 @@ test_smpquery_reads_an_adapter() {
 	expect_output '^\s+IsSM$' smpquery -C softib1 portinfo "$lid0" 1
 	expect_output "\.$(</sys/class/infiniband/softib1/node_desc)\$" smpquery nodedesc "$lid1"
 	expect_output '^ +0: 0xffff 0x0000' smpquery pkeys "$lid1"
-	expect_output "^ +0: $guid1 " smpquery guids "$lid1"
+	expect_output "^ +0: $guid1 " smpquery guidinfo "$lid1"
 	expect_output '^ports: in +0, out +0: ' smpquery sl2vl "$lid1"
 	expect_output 'Low priority VL Arbitration Table' smpquery vlarb "$lid1" 1
 }

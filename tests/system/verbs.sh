@@ -1,27 +1,44 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
-# The GoogleTest programs in tests/verbs: each case is a test, with a process of its own.
+# The GoogleTest programs in tests/verbs: a process for each suite or, when a
+# pattern chooses among them, for each case.
 runs_on debian-6.12 debug
-time_limit 120
+time_limit 180
 
 programs=$TOP/build/host/tests/verbs
 
 set_up_file() {
-	start_subnet hcas=2 ports=2
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	echo 1000000 >/proc/sys/vm/max_map_count
+	modprobe softib hcas=2 ports=2
+	cat >partitions.conf <<-END
+		Default=0x7fff: ALL=full;
+		mixed=0x0001: $(port_guid_of softib0)=full, $(port_guid_of softib1)=limited;
+		limited=0x0002: ALL=limited;
+	END
+	start_sm softib0 --lmc 1 --Pconfig "$PWD/partitions.conf"
+	wait_active
 }
 
 list_tests() {
-	local program
+	local program filter='*'
 
+	# Filling a device takes minutes on a kernel that checks each access.
+	[[ $KERNEL != debug ]] || filter='-Capacity.*'
 	for program in "$programs"/*; do
 		[[ -f $program && -x $program ]] || continue
-		"$program" --gtest_list_tests |
-			awk -v program="${program##*/}" '/^[^ ]/ { suite = $1 } /^ / { print program "/" suite $1 }'
+		"$program" --gtest_list_tests --gtest_filter="$filter" |
+			awk -v program="${program##*/}" -v pattern="$1" '
+			/^[^ ]+\.( |$)/ { suite = program "/" $1; if (pattern == "*") print suite "all" }
+			/^ / && pattern != "*" { print suite $1 }'
 	done
 }
 
 run_test() {
-	"$programs/${1%%/*}" --gtest_filter="${1#*/}" | tee output
-	! grep -q '^\[ *SKIPPED' output || skip "$(grep -m 1 -A 1 'Skipped$' output | tail -n 1)"
-	expect_match "$(<output)" 'PASSED +\] 1 test'
+	local filter=${1#*/} status=0
+
+	"$programs/${1%%/*}" --gtest_filter="${filter/%.all/.*}" | tee "$STATE/verbs.log" || status=$?
+	expect_match "$(<"$STATE/verbs.log")" '^\[ RUN '
+	gtest_results "$TEST_PREFIX:" "$status" <"$STATE/verbs.log" >&3
+	((status == 0)) || fail "exit status $status"
 }

@@ -49,7 +49,7 @@ add_machine() {
 		-display none -nic none -device virtio-serial-pci
 		-chardev "file,id=console,path=${console//,/,,}" -serial chardev:console
 		-kernel "$KERNEL_DIR/vmlinuz" -initrd "$work/initrd"
-		-append "console=ttyS0 quiet panic=-1 oops=panic no_timer_check log_buf_len=4M")
+		-append "console=ttyS0 quiet panic=-1 oops=panic no_timer_check tsc=reliable log_buf_len=4M")
 	add_export host / ,readonly=on
 	add_export tree "$TREE" ,readonly=on
 	for i in "${!shares[@]}"; do
