@@ -207,6 +207,31 @@ TEST_F(Mesh, LoopsAndStormsDieOutEvenThroughADelay) {
   EXPECT_GT(copies()[1], 2U);
 }
 
+TEST_F(Rig, ABurstCrossesManyLossyCablesAsItsPacketsWould) {
+  constexpr std::uint32_t kLast = 13;
+  add(SOFTIB_NODE_CA);
+  for (std::uint32_t node = 1; node <= kLast; ++node) {
+    add(node == kLast ? SOFTIB_NODE_CA : SOFTIB_NODE_SWITCH, 2);
+    join({node - 1, static_cast<std::uint8_t>(node == 1 ? 1 : 2)}, {node, 1});
+  }
+  build({0, kLast});
+  bring_up();
+  const auto survivors = [&](std::uint32_t per_burst) {
+    for (std::uint32_t node = 1; node <= kLast; ++node) {
+      fault({node, 1}, {0, node, SOFTIB_PROBABILITY_ONE / 100, 0});
+    }
+    host(kLast).inbox.clear();
+    for (Burst burst = host().data(lid(kLast), per_burst); burst.psn < 1024;
+         burst.psn += per_burst) {
+      host().transmit(burst);
+    }
+    return host(kLast).psns();
+  };
+  const Psns singly = survivors(1);
+  EXPECT_NEAR(singly.size(), 899, 40);
+  EXPECT_EQ(survivors(256), singly);
+}
+
 class Faults : public ActiveSubnet {
  protected:
   static constexpr std::uint32_t kPercent = SOFTIB_PROBABILITY_ONE / 100;
@@ -242,6 +267,8 @@ TEST_F(Faults, ASeedPicksTheSamePacketsHoweverTheyAreGrouped) {
   EXPECT_NEAR(corrupted, 90, 30);
   EXPECT_EQ(singly.size() + lost + corrupted, 1000U);
   EXPECT_EQ(survivors(1, 37), singly);
+  // A burst is cut only where a packet is missing.
+  EXPECT_LE(host(b).inbox.size(), 1000 / 37 + 1 + lost + corrupted);
   EXPECT_NE(survivors(2, 1), singly);
 }
 

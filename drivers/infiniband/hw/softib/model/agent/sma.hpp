@@ -19,7 +19,7 @@ PortInfo port_info(ManagedNode& node, const ManagedPort& port);
 
 // The sizes of a port's tables.
 std::uint16_t p_key_capacity(const ManagedNode& node, const ManagedPort& port);
-std::uint8_t guid_capacity(const ManagedNode& node, const ManagedPort& port);
+std::uint8_t guid_capacity(const ManagedNode& node);
 std::uint8_t vl_arbitration_capacity(const ManagedNode& node);
 
 // The port with a number, or null. Except on a switch, 0 is the one that the request arrived on.

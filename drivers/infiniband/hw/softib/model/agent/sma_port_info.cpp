@@ -52,7 +52,7 @@ void fill_end_port(const ManagedNode& node, const ManagedPort& port, PortInfo& i
   info.m_key_violations.set(port.m_key_violations.get());
   info.p_key_violations.set(port.p_key_violations.get());
   info.q_key_violations.set(port.q_key_violations.get());
-  info.guid_cap = guid_capacity(node, port);
+  info.guid_cap = guid_capacity(node);
   info.reregister_and_subnet_timeout = port.subnet_timeout.get();
   info.resp_time_value = kRespTimeValue;
   fill_capabilities(node, port, info);

@@ -31,7 +31,7 @@ ManagedPort* port_in(const Call& call, std::uint32_t number) {
 
 Block guid_block(const Call& call) {
   ManagedPort& port = call.node.end_port(call.port);
-  return block_of<GuidInfo>(port, call.modifier(), guid_capacity(call.node, port));
+  return block_of<GuidInfo>(port, call.modifier(), guid_capacity(call.node));
 }
 
 Block p_key_block(const Call& call) {
@@ -89,7 +89,7 @@ std::uint16_t p_key_capacity(const ManagedNode& node, const ManagedPort& port) {
   return port.number == 0 ? kSwitchPort0PKeys : node.common->switch_p_keys;
 }
 
-std::uint8_t guid_capacity(const ManagedNode& node, const ManagedPort& /*port*/) {
+std::uint8_t guid_capacity(const ManagedNode& node) {
   return node.is_switch() ? 1 : SOFTIB_GID_TABLE_SIZE;
 }
 

@@ -64,7 +64,28 @@ Cable::~Cable() {
   }
 }
 
+std::uint32_t Cable::clear_run(const Port& from, std::uint32_t packets) {
+  const Guard guard(lock_);
+  Direction& direction = direction_from(from);
+  if (tap_count_ != 0 || fault_.delay_ns != 0 || direction.held_count != 0) {
+    return 1;
+  }
+  // The draws for a packet that goes alone are left for carry() to make again.
+  const std::uint64_t start = direction.random_state;
+  std::uint64_t after_run = start;
+  std::uint32_t run = 0;
+  for (; run < packets && !direction.chance(fault_.loss) && !direction.chance(fault_.corrupt);
+       ++run) {
+    after_run = direction.random_state;
+  }
+  direction.random_state = run > 1 ? after_run : start;
+  return std::max(run, 1U);
+}
+
 Cable::Fate Cable::carry(const Port& from, const Burst& packet, std::uint8_t hops) {
+  if (packet.packets > 1) {
+    return Fate::kAcross;
+  }
   const Guard guard(lock_);
   Direction& direction = direction_from(from);
   if (direction.held_count >= kMaxPackets) {

@@ -33,7 +33,9 @@ class Cable : public Link<Cable> {
   // Ends its taps. Nothing else may be running in the fabric.
   ~Cable();
 
-  // These three are for the data path.
+  // These four are for the data path. Of the next packets, clear_run() gives how many to carry() as
+  // one burst: those that the cable leaves alone, or else 1.
+  std::uint32_t clear_run(const Port& from, std::uint32_t packets);
   Fate carry(const Port& from, const Burst& packet, std::uint8_t hops);
   // How many of some packets there is room for. If not all, it parks the sender.
   std::uint32_t admit(Port& from, std::uint32_t packets, Sender& sender);

@@ -65,10 +65,14 @@ unsigned next_member(const Node& node, std::uint16_t mlid, std::uint8_t input, u
   return true;
 }
 
+bool exceeds_mtu(const Port& out, const Burst& burst) {
+  return burst.longest_payload() > mtu_bytes(out.neighbor_mtu.get());
+}
+
 // The link layer's checks of what is about to leave, which also choose its lane.
 [[gnu::always_inline]] inline bool may_leave(Port& out, std::uint8_t input, Burst& burst) {
   const PortState state = out.state.get();
-  if (burst.longest_payload() > mtu_bytes(out.neighbor_mtu.get())) [[unlikely]] {
+  if (exceeds_mtu(out, burst)) [[unlikely]] {
     return refuse_at(out, burst, DropReason::kTooLong);
   }
   if (burst.vl == kManagementVl) {
@@ -114,7 +118,8 @@ void count_received(Port& port, const Burst& burst) {
   port.counters.count_received(burst.packets, burst.wire_bytes() / 4, is_multicast_lid(burst.dlid));
 }
 
-// Takes one packet over a cable, counting at each end. True if it is now at the far one.
+// Takes a packet, or a run that the cable has cleared, over it. Counts at each end. True if it is
+// now at the far one.
 bool cross(Port& out, Cable* cable, const Burst& packet, std::uint8_t hops) {
   const Cable::Fate fate =
       cable != nullptr ? cable->carry(out, packet, hops) : Cable::Fate::kAcross;
@@ -168,19 +173,19 @@ class Walk {
 
  private:
   void unicast(Hop hop, Burst& burst) {
-    if (!travel(hop, burst)) [[unlikely]] {
-      travel_singly(hop, burst);
+    if (!travel(hop, burst, false)) [[unlikely]] {
+      travel_in_parts(hop, burst);
     }
   }
 
-  // False, with the hop where it stopped, if the packets may fare differently from there on.
-  bool travel(Hop& hop, Burst& burst) {
+  // False, with the hop where it stopped, if the packets may fare differently from there on. The
+  // caller may vouch that they fare alike on the first hop.
+  bool travel(Hop& hop, Burst& burst, bool alike) {
     const std::uint32_t words = burst.wire_bytes() / 4;
-    for (;;) {
+    for (;; alike = false) {
       Port& out = *hop.out;
       Cable* cable = out.disturbed.get();
-      if (burst.packets > 1 &&
-          (cable != nullptr || burst.mtu > mtu_bytes(out.neighbor_mtu.get()))) {
+      if (burst.packets > 1 && (cable != nullptr || exceeds_mtu(out, burst)) && !alike) {
         return false;
       }
       if (++hop.count > kMaxHops) [[unlikely]] {
@@ -204,11 +209,29 @@ class Walk {
     }
   }
 
-  [[gnu::noinline]] void travel_singly(const Hop& from, const Burst& burst) {
-    for (std::uint32_t i = 0; i < burst.packets; ++i) {
-      Burst packet = burst.slice(i, 1);
-      Hop hop = from;
-      travel(hop, packet);
+  // Splits a burst at each packet that a cable treats differently. A part may be split again
+  // further on, so the work list holds what is left at each such cable. Once it is full, parts are
+  // packets.
+  [[gnu::noinline]] void travel_in_parts(const Hop& from, const Burst& burst) {
+    struct Rest {
+      Hop hop;
+      std::uint32_t end;
+    };
+    std::array<Rest, 8> rests{{{from, burst.packets}}};
+    std::size_t count = 1;
+    for (std::uint32_t next = 0; next < burst.packets;) {
+      while (rests[count - 1].end == next) {
+        --count;
+      }
+      auto [hop, end] = rests[count - 1];
+      Cable* cable = hop.out->disturbed.get();
+      const bool singly = count == rests.size() || cable == nullptr || exceeds_mtu(*hop.out, burst);
+      Burst part = burst.slice(next, singly ? 1 : cable->clear_run(*hop.out, end - next));
+      if (travel(hop, part, true)) {
+        next += part.packets;
+      } else {
+        rests[count++] = {hop, next + part.packets};
+      }
     }
   }
 
