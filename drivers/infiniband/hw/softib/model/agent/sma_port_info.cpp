@@ -26,7 +26,7 @@ ManagedPort* port_of(const Call& call) {
 }
 
 void fill_capabilities(const ManagedNode& node, const ManagedPort& port, PortInfo& info) {
-  using namespace capability;  // NOLINT(google-build-using-namespace)
+  using namespace capability;
   const std::uint8_t speed = port.phy.best.speed;
   const auto mask2 = static_cast<std::uint16_t>(
       ((port.phy.supported().width & width_mask(2)) != 0 ? k2Width2x : 0) |

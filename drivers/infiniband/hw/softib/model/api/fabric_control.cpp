@@ -222,8 +222,8 @@ int start_ping(Node& source, softib_ping ping, softib_error* error) {
 }  // namespace
 }  // namespace softib::fabric
 
-using namespace softib;          // NOLINT(google-build-using-namespace)
-using namespace softib::fabric;  // NOLINT(google-build-using-namespace)
+using namespace softib;
+using namespace softib::fabric;
 
 std::uint32_t softib_fabric_node_count(const softib_fabric* fabric) {
   return static_cast<std::uint32_t>(static_cast<const Fabric*>(fabric)->nodes().size());

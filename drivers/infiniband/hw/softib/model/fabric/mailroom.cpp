@@ -87,7 +87,6 @@ bool is_reply_to_agent(const Node& node, const Burst& burst) {
   return node.transactions() != nullptr && agent::Transactions::is_own_id(response_id(burst));
 }
 
-// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the copy fills the MAD.
 Parcel::Parcel(Mailroom& mailroom, const Burst& burst)
     : mailroom_(mailroom), extent_(Extent::at(&mad_, sizeof(mad_))) {
   burst.payload.copy_to(&mad_);

@@ -52,8 +52,8 @@ class Node final : public agent::ManagedNode {
 
   Port& port(std::uint8_t number) override { return ports[number - first_port()]; }
   void port_programmed(agent::ManagedPort& port) override;
-  void reset_link(agent::ManagedPort& port, agent::LinkReset how, const Mad& cause) override;
-  agent::Counters& settled_counters(agent::ManagedPort& port) override;
+  void reset_link(agent::ManagedPort& managed, agent::LinkReset how, const Mad& cause) override;
+  agent::Counters& settled_counters(agent::ManagedPort& managed) override;
   void send(std::uint8_t number, const agent::MadAddress& to, const Mad& mad) override;
 
   [[nodiscard]] std::span<Port> all_ports() const {
