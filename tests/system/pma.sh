@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# Counters and vendor agents, through the diagnostics and sysfs.
+# shellcheck source=tests/harness/diamond.sh
+. "$TOP/tests/harness/diamond.sh"
+time_limit 120
+
+# expect_sysfs_counters DEVICE: every file gives a number.
+expect_sysfs_counters() {
+	local file files=("$(port_dir "$1")"/counters/*)
+
+	expect_above ${#files[@]} 20
+	for file in "${files[@]}"; do
+		[[ $(<"$file") =~ ^[0-9]+$ ]] || fail "$file gives '$(<"$file")'"
+	done
+}
+
+test_traffic_is_counted_on_each_port_of_its_route() {
+	local exit hop node port way output words packets
+
+	start_diamond
+	exit=$(exit_port leaf1 "$(lid_of softib1)")
+	expect_perftest softib1 softib0 ib_write_bw 65536 100 -m 4096
+
+	# A write is 16 packets with 400 bytes of headers. Each other packet is a MAD, of 72 words.
+	for hop in 'host1 1 Xmit' 'leaf1 1 Rcv' "leaf1 $exit Xmit" "spine$((exit - 4)) 2 Xmit" \
+		'leaf2 1 Xmit' 'host2 1 Rcv'; do
+		read -r node port way <<<"$hop"
+		output=$(perfquery -x "$(lid_at "$node")" "$port")
+		words=$(field "Port${way}Data" echo "$output") packets=$(field "Port${way}Pkts" echo "$output")
+		expect_equal $((words - (packets - 1600) * 72)) $((100 * (65536 + 400) / 4))
+	done
+	expect_above 100000 "$(counter leaf1 $((11 - exit)) PortXmitData)"
+	expect_above "$(<"$(port_dir softib1)/counters/port_rcv_data")" $((100 * 65536 / 4))
+}
+
+test_set_counters_show_saturate_and_reset() {
+	local lid
+
+	start_diamond
+	lid=$(lid_at leaf2)
+	softib counter leaf2/3 PortXmitWait=123 SymbolErrorCounter=70000 PortRcvData=5000000000 \
+		LocalLinkIntegrityErrors=99 ExcessiveBufferOverrunErrors=3 PortLoopingErrors=4 \
+		PortNeighborMTUDiscards=5
+	softib counter leaf2/4 PortXmitWait=7
+	expect_match "$(perfquery "$lid" 3)" 'CapMask: 0x9300' '^PortXmitWait:\.+123$' \
+		'^SymbolErrorCounter:\.+65535$' '^PortRcvData:\.+4294967295$' \
+		'^LocalLinkIntegrityErrors:\.+15$' '^ExcessiveBufferOverrunErrors:\.+3$'
+	expect_match "$(perfquery -x "$lid" 3)" '^SymbolErrorCounter:\.+70000$' \
+		'^PortRcvData:\.+5000000000$' '^PortXmitWait:\.+123$'
+	expect_output '^PortLoopingErrors:\.+4$' perfquery -E "$lid" 3
+	expect_output '^PortNeighborMTUDiscards:\.+5$' perfquery -D "$lid" 3
+	expect_output '^PortXmitWait:\.+130$' perfquery -a "$lid"
+
+	perfquery -R "$lid" 3 0x1
+	expect_match "$(perfquery "$lid" 3)" '^SymbolErrorCounter:\.+0$' '^PortRcvData:\.+4294967295$'
+	perfquery -x -R "$lid" 3
+	expect_no_match "$(perfquery -x "$lid" 3 | grep -v Select)" '\.[1-9]'
+	expect_equal "$(counter leaf2 4 PortXmitWait)" 7
+
+	softib counter host2/1 VL15Dropped+=1000/s
+	eventually grep -qE '^[0-9]{3}' "$(port_dir softib1)/counters/VL15_dropped"
+}
+
+test_sysfs_counters_read_in_every_link_state() {
+	load_diamond
+	port_is INIT softib1
+	expect_sysfs_counters softib1
+	softib link host2/1 down
+	port_is DOWN softib1
+	expect_sysfs_counters softib1
+	expect_equal "$(<"$(port_dir softib1)/counters/link_downed")" 1
+	expect_match "$(<"$(port_dir softib1)/rate")" '^10 Gb/sec'
+	softib link host2/1 up
+	start_diamond
+	expect_sysfs_counters softib1
+}
+
+test_ibqueryerrors_finds_a_fault_where_it_was_put() {
+	local output
+
+	start_diamond
+	# A trap that is sent before the routes are there counts as a relay error.
+	ibqueryerrors -k >/dev/null || true
+	softib fault leaf2/1 --corrupt 2% --seed 1
+	expect_pingpong softib0 softib1 ibv_rc_pingpong -e -s 8192
+	softib fault leaf2/1 --clear
+
+	output=$(ibqueryerrors --switch || true)
+	expect_match "$output" '^Errors for .*"leaf2"' 'port 1: \[PortRcvErrors == [1-9]'
+	expect_output '^PortLocalPhysicalErrors:\.+[1-9]' perfquery -E "$(lid_at leaf2)" 1
+	expect_no_match "$output" 'Errors for .*"(leaf1|spine)'
+	expect_above "$(<"$(port_dir softib1)/counters/port_rcv_errors")" 0
+
+	ibqueryerrors -k --details >/dev/null || true
+	expect_output ' 0 ports have errors' ibqueryerrors
+}
+
+test_vendor_agents_answer() {
+	local node
+
+	start_diamond
+	for node in leaf1 host2 host3; do
+		expect_output "^fw_psid: +'softib'" vendstat -N "$(lid_at $node)"
+		expect_output "$node" softib ping host3 $node
+	done
+	expect_output '^Pong from spine2 ' ibping -c 1 "$(lid_at spine2)"
+	expect_output '^Pong from host3 ' ibping -c 1 "$(lid_at host3)"
+	softib ping host1 host3
+	softib ping spine1 host2
+
+	# On an attached CA, ibping is left to its server.
+	expect_output '100% packet loss' ibping -c 1 -t 100 "$(lid_of softib1)"
+	ibping -S -C softib1 &
+	eventually prints "^Pong from $(hostname)" ibping -c 1 -t 100 "$(lid_of softib1)"
+}
+
+test_ping_says_who_did_not_answer() {
+	load_diamond
+	expect_failure 'is a subnet manager running' softib ping host3 host1
+	start_diamond
+	softib fault host3/1 --loss 1
+	expect_failure "no answer from LID [0-9]+ to 2 attempts" \
+		softib ping host2 host3 --timeout 300ms --attempts 2
+	expect_failure "no answer from the subnet administrator at LID $(lid_of softib0)" \
+		softib ping host3 host2 --timeout 50ms
+}
+
+test_dump_fts_shows_every_switch() {
+	local output
+
+	start_diamond
+	output=$(dump_fts)
+	expect_equal "$(grep -c '^7 valid lids' <<<"$output")" 4
+	expect_match "$output" "^$(printf 0x%04x "$(lid_at host3)") 002 .*host3"
+}
+
+test_ibdiagnet_discovers_a_qdr_fabric_and_reads_its_counters() {
+	local output
+
+	load_diamond --speed QDR
+	start_diamond
+	softib counter spine2/2 SymbolErrorCounter=321
+	output=$(ibdiagnet -o "$PWD" -pm -P all=1 -skip ipoib 2>&1) || true
+	expect_match "$output" '7 nodes \(4 Switches & 3 CA-s\) discovered' 'symbol_error_counter +: 0x141'
+	expect_no_match "$output" '^-E-'
+}
