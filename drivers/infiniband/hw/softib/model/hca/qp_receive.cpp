@@ -84,7 +84,8 @@ Dropped Qp::check_connection(std::uint8_t port, const Burst& burst) {
   if (!p_keys_match(registers.p_keys[p_key_index].get(), burst.p_key)) {
     dropped = DropReason::kPKeyViolation;
   } else if (port != (migrating ? attr_.alt_port : attr_.port) ||
-             !comes_from(burst, av, registers)) {
+             (migrating ? burst.slid != av.dlid : !comes_from(burst, av, registers))) {
+    // Two paths may differ only in their path bits, so a migration must name the very LID.
     dropped = DropReason::kWrongPath;
   }
 
