@@ -12,10 +12,14 @@ add_library(softib_cli STATIC
   commands/change.cpp
   commands/files.cpp
   commands/inspect.cpp
+  commands/subnet.cpp
   commands/watch.cpp
   control/fabric.cpp
   control/netlink.cpp
   control/records.cpp
+  host/machine.cpp
+  host/opensm.cpp
+  host/process.cpp
   output.cpp
   suggest.cpp
   text.cpp
@@ -25,6 +29,7 @@ add_library(softib_cli STATIC
   topology/line.cpp
   topology/lookup.cpp
   topology/rate.cpp
+  topology/reach.cpp
   topology/reader.cpp
   topology/topology.cpp
   topology/writer.cpp

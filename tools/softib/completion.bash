@@ -42,9 +42,9 @@ _softib_files() {
 
 _softib_argument() {
 	case ${path[0]-}:${#arguments[@]} in
-	check:0 | load:0 | save:0 | draw:0) _softib_files ;;
+	up:0 | check:0 | load:0 | save:0 | draw:0) _softib_files ;;
 	show:0 | attach:0 | detach:0) _softib_offer < <(_softib_nodes) ;;
-	link:0 | fault:0 | counter:0 | capture:0 | ping:[01])
+	link:0 | fault:0 | counter:0 | capture:0 | ping:[01] | wait:*)
 		_softib_offer < <(_softib_ports)
 		[[ ${COMPREPLY[0]-} == */* ]] || compopt -o nospace 2>/dev/null
 		;;
@@ -64,7 +64,7 @@ _softib() {
 		if [[ $option ]]; then
 			[[ $word == = ]] || option=''
 		elif [[ $word == -?* ]]; then
-			[[ $word == --json || $word == --clear ]] || option=$word
+			[[ $word =~ ^--(json|clear|ipoib|no-sm)$ ]] || option=$word
 		elif [[ ${#path[@]} == 0 || ${path[*]} == generate ]]; then
 			path+=("$word")
 		else
@@ -74,7 +74,8 @@ _softib() {
 
 	COMPREPLY=()
 	case $option:$cur in
-	-o:* | --output:* | -w:* | --write:* | --conf:*) _softib_files ;;
+	-o:* | --output:* | -w:* | --write:* | --conf:* | --sm-config:*) _softib_files ;;
+	--sm-node:*) _softib_offer < <(_softib_ports) ;;
 	--speed:*) _softib_offer < <(printf '%s\n' SDR DDR QDR FDR10 FDR EDR HDR NDR) ;;
 	--width:*) _softib_offer < <(printf '%s\n' 1x 2x 4x 8x 12x) ;;
 	--mtu:*) _softib_offer < <(printf '%s\n' 256 512 1024 2048 4096) ;;

@@ -9,6 +9,7 @@
 #include "commands/change.hpp"
 #include "commands/files.hpp"
 #include "commands/inspect.hpp"
+#include "commands/subnet.hpp"
 #include "commands/watch.hpp"
 #include "error.hpp"
 #include "output.hpp"
@@ -31,6 +32,7 @@ class Command {
     app_->callback([options = options_] { run(*options); });
   }
 
+  Options& operator*() { return *options_; }
   Options* operator->() { return options_.get(); }
 
   template <typename T>
@@ -121,20 +123,48 @@ void add_generate(CLI::App& app) {
 constexpr const char* kNodeHelp = "A device name, a node description or a GUID";
 constexpr const char* kPortHelp = "NODE/NUMBER, or just NODE for a CA with one cable";
 
+template <typename Options>
+void add_load_options(Command<Options>& command, LoadOptions& load) {
+  command.option("--attach", "N|NODE,...", load.attach,
+                 "Hosts that become softib0, softib1, ... [the first 2]");
+  command.number("--mtu", load.defaults.mtu_bytes, "MTU of each port, in bytes [4096]", 256, 4096);
+  command.number("--vls", load.defaults.data_vls, "Data lanes: 1, 2, 4, 8 or 15 [8]", 1, 15);
+  command.number("--lft-size", load.defaults.lft_size, "Unicast LIDs in a switch's table [49152]");
+  command.number("--mft-size", load.defaults.mft_size,
+                 "Multicast LIDs in a switch's table [16383]");
+  command.number("--switch-pkeys", load.defaults.switch_p_keys, "P_Keys of a switch's port [32]");
+  command.rate_options(load.rate, "cables that have none in the file");
+}
+
 void add_load(CLI::App& app) {
   Command<LoadOptions> load(app, "load", "Replace the fabric with a topology file, all or nothing",
                             "  softib load cluster.topo\n"
                             "  softib load cluster.topo.gz --attach login1,node042 --mtu 2048\n"
                             "  softib generate fat-tree | softib load - --attach 4");
   load.argument("FILE", load->file, kFileHelp)->required();
-  load.option("--attach", "N|NODE,...", load->attach,
-              "Hosts that become softib0, softib1, ... [the first 2]");
-  load.number("--mtu", load->defaults.mtu_bytes, "MTU of each port, in bytes [4096]", 256, 4096);
-  load.number("--vls", load->defaults.data_vls, "Data lanes: 1, 2, 4, 8 or 15 [8]", 1, 15);
-  load.number("--lft-size", load->defaults.lft_size, "Unicast LIDs in a switch's table [49152]");
-  load.number("--mft-size", load->defaults.mft_size, "Multicast LIDs in a switch's table [16383]");
-  load.number("--switch-pkeys", load->defaults.switch_p_keys, "P_Keys of a switch's port [32]");
-  load.rate_options(load->rate, "cables that have none in the file");
+  add_load_options(load, *load);
+}
+
+void add_subnet(CLI::App& app) {
+  constexpr const char* kTimeoutHelp = "How long to wait, as 500ms or 60s";
+  Command<UpOptions> up(app, "up", "Load the module and a topology, and bring the subnet up",
+                        "  softib up --ipoib\n"
+                        "  softib up cluster.topo --attach 4 --sm-config opensm.conf");
+  up.argument("FILE", up->load.file, "A topology file; without one the fabric stays as it is");
+  up.flag("--ipoib", up->ipoib, "Give each attached port an IPoIB interface with an address");
+  up.option("--sm-config", "FILE", up->sm_config, "An opensm.conf");
+  up.option("--sm-node", "NODE", up->sm_node, "The CA or port for OpenSM [the first attached]");
+  up.flag("--no-sm", up->no_sm, "Start no subnet manager, and wait for none");
+  up.option("--timeout", "T", up->timeout, kTimeoutHelp);
+  add_load_options(up, up->load);
+
+  Command<WaitOptions> wait(app, "wait", "Wait until ports, and all that they reach, are Active",
+                            "  opensm --daemon && softib wait\n"
+                            "  softib wait softib1/1 --timeout 30s");
+  wait.argument("PORT", wait->ports, "The default is each attached port that has a link");
+  wait.option("--timeout", "T", wait->timeout, kTimeoutHelp);
+
+  const Command<DownOptions> down(app, "down", "Undo what up did", "  softib down");
 }
 
 void add_save_and_show(CLI::App& app) {
@@ -245,6 +275,7 @@ int dispatch(std::span<char*> words) {
   CLI::App app("Control softib, an InfiniBand fabric in software.", "softib");
   app.option_defaults()->always_capture_default();
   app.require_subcommand(1);
+  add_subnet(app);
   add_check(app);
   add_generate(app);
   add_load(app);

@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "output.hpp"
 
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 
 #include "error.hpp"
+#include "host/process.hpp"
 
 namespace softib::cli {
 namespace {
@@ -63,29 +60,8 @@ void Progress::show(std::string_view step, std::size_t done, std::size_t total) 
 }
 
 void render_with_graphviz(std::string_view dot, const std::string& path, std::string_view format) {
-  // Unlike a pipe, a file in memory can't block or break if dot gives up early.
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> input(
-      fdopen(memfd_create("softib.dot", MFD_CLOEXEC), "w+"), std::fclose);
-  if (!input || std::fwrite(dot.data(), 1, dot.size(), input.get()) != dot.size() ||
-      std::fseek(input.get(), 0, SEEK_SET) != 0) {
-    throw Error("can't hold the graph: {}", errno_text(errno));
-  }
-
-  std::array<std::string, 3> words{"dot", fmt::format("-T{}", format), "-o" + path};
-  const std::array<char*, 4> argv{words[0].data(), words[1].data(), words[2].data(), nullptr};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, fileno(input.get()), STDIN_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) {
-    throw Error("can't run dot: {}; install graphviz, or write a .dot file", errno_text(error));
-  }
-  int status = 0;
-  if (waitpid(child, &status, 0) != child || status != 0) {
-    throw Error("dot could not write {}", path);
-  }
+  Program("dot", "install graphviz, or write a .dot file")
+      .run({fmt::format("-T{}", format), "-o" + path}, dot);
 }
 
 }  // namespace softib::cli

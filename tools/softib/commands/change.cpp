@@ -16,15 +16,6 @@ namespace {
 
 constexpr std::size_t kHostsAttachedByDefault = 2;
 
-void load(Fabric& fabric, const Topology& topology, const LoadOptions& options,
-          const std::vector<NodeIndex>& attached) {
-  Progress progress;
-  fabric.stage(topology, options.defaults, options.rate.parse(),
-               [&](std::size_t done, std::size_t total) { progress.show("Loading", done, total); });
-  progress.show("Replacing the fabric");
-  fabric.commit(attached);
-}
-
 // The module's spelling of a counter's name.
 std::string known_counter(const std::vector<Counter>& counters, const std::string& name) {
   std::vector<std::string> names;
@@ -41,17 +32,30 @@ std::string known_counter(const std::vector<Counter>& counters, const std::strin
 
 }  // namespace
 
-void run(const LoadOptions& options) {
-  const Topology topology = read_and_warn(options.file, options.rate.parse()).topology;
-  const std::vector<NodeIndex> attached = options.attach
-                                              ? find_hosts(topology, *options.attach)
-                                              : first_hosts(topology, kHostsAttachedByDefault);
-  Fabric fabric;
-  load(fabric, topology, options, attached);
+LoadPlan plan_load(const LoadOptions& options) {
+  const Rate rate = options.rate.parse();
+  LoadPlan plan{read_and_warn(options.file, rate).topology, {}, options.defaults, rate};
+  plan.attached = options.attach ? find_hosts(plan.topology, *options.attach)
+                                 : first_hosts(plan.topology, kHostsAttachedByDefault);
+  return plan;
+}
 
-  std::string report = fmt::format("Loaded {}\n", topology.counts().describe());
+void load(Fabric& fabric, const LoadPlan& plan) {
+  Progress progress;
+  fabric.stage(plan.topology, plan.defaults, plan.default_rate,
+               [&](std::size_t done, std::size_t total) { progress.show("Loading", done, total); });
+  progress.show("Replacing the fabric");
+  fabric.commit(plan.attached);
+}
+
+void run(const LoadOptions& options) {
+  const LoadPlan plan = plan_load(options);
+  Fabric fabric;
+  load(fabric, plan);
+
+  std::string report = fmt::format("Loaded {}\n", plan.topology.counts().describe());
   const Topology live = fabric.snapshot(Fabric::Detail::kNodes);
-  for (const NodeIndex index : attached) {
+  for (const NodeIndex index : plan.attached) {
     if (index < live.nodes.size()) {
       const Node& node = live.nodes[index];
       report +=

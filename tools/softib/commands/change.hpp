@@ -20,6 +20,16 @@ struct LoadOptions {
 };
 void run(const LoadOptions& options);
 
+// The two halves of "load". The first needs no module, and changes nothing.
+struct LoadPlan {
+  Topology topology;
+  std::vector<NodeIndex> attached;
+  HardwareDefaults defaults;
+  Rate default_rate;
+};
+LoadPlan plan_load(const LoadOptions& options);
+void load(Fabric& fabric, const LoadPlan& plan);
+
 struct AttachOptions {
   std::string node;
   std::string name;

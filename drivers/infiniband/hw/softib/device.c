@@ -155,6 +155,10 @@ struct softib_dev *softib_dev_create(struct softib_fabric *fabric, u32 node,
 		goto err_discard;
 	dev->ca = ca;
 
+	err = softib_check_foreign_guids(fabric, node, error);
+	if (err)
+		goto err_discard;
+
 	err = softib_fabric_query_node(fabric, node, &state) ?:
 	      power_on(dev, &state.record);
 	if (err) {
@@ -214,13 +218,24 @@ int __init softib_device_init(void)
 
 	err = ib_register_client(&softib_mad_client);
 	if (err)
-		platform_driver_unregister(&parent_driver);
+		goto err_unregister_driver;
 
+	err = ib_register_client(&softib_foreign_client);
+	if (err)
+		goto err_unregister_mad_client;
+
+	return 0;
+
+err_unregister_mad_client:
+	ib_unregister_client(&softib_mad_client);
+err_unregister_driver:
+	platform_driver_unregister(&parent_driver);
 	return err;
 }
 
 void softib_device_exit(void)
 {
+	ib_unregister_client(&softib_foreign_client);
 	ib_unregister_client(&softib_mad_client);
 	platform_driver_unregister(&parent_driver);
 }

@@ -173,6 +173,14 @@ void softib_dev_discard(struct softib_dev *dev);
 /* Destroys one that was, even if ib_core has released it already. */
 void softib_dev_destroy(struct softib_dev *dev);
 
+/* foreign.c */
+
+extern struct ib_client softib_foreign_client;
+
+/* Refuses a CA that has a GUID of one of the machine's other RDMA devices. */
+int softib_check_foreign_guids(struct softib_fabric *fabric, u32 node,
+			       struct softib_error *error);
+
 /* os.c */
 
 int softib_os_init(void);

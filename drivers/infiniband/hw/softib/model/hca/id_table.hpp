@@ -33,7 +33,7 @@ class Quota {
 inline constinit LockClass id_table_class{"softib_ids", {}};
 
 // Numbers are handed out in a cycle, so that one isn't reused soon and a late packet or a stale key
-// finds nothing. The cycle is at least twice as long as any limit. Look-up is two loads, inline,
+// finds nothing. The cycle is longer than any limit. Look-up is two loads, inline,
 // which the kernel's XArray behind os.h could not match on the data path.
 template <typename T>
 class IdTable {

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "host/process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <memory>
+#include <sstream>
+
+#include "error.hpp"
+#include "text.hpp"
+
+namespace softib::cli {
+namespace {
+
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+// Unlike a pipe, a file in memory can't block or break if the program gives up early.
+File memory_file(std::string_view content) {
+  File file(fdopen(memfd_create("softib", MFD_CLOEXEC), "w+"), std::fclose);
+  if (!file ||
+      (!content.empty() &&
+       std::fwrite(content.data(), 1, content.size(), file.get()) != content.size()) ||
+      std::fseek(file.get(), 0, SEEK_SET) != 0) {
+    throw Error("can't make a temporary file: {}", errno_text(errno));
+  }
+  return file;
+}
+
+std::vector<char*> pointers_to(Words& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) {
+    pointers.push_back(word.data());
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
+
+Program::Program(const std::string& name, std::string_view advice) : name_(name) {
+  const char* path = std::getenv("PATH");
+  std::istringstream directories(fmt::format("{}:/usr/sbin:/sbin", path != nullptr ? path : ""));
+  for (std::string directory; std::getline(directories, directory, ':');) {
+    path_ = fmt::format("{}/{}", directory, name);
+    if (!directory.empty() && access(path_.c_str(), X_OK) == 0) {
+      return;
+    }
+  }
+  throw Error("can't find {}; {}", name, advice);
+}
+
+pid_t Program::spawn(const Words& arguments, const Words& variables, int input_fd, int output_fd,
+                     bool own_session) const {
+  Words words{name_};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  // getenv() takes the first of two.
+  Words environment = variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    environment.emplace_back(*variable);
+  }
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, input_fd, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output_fd, STDERR_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, own_session ? POSIX_SPAWN_SETSID : 0);
+  pid_t child = 0;
+  const int error = posix_spawn(&child, path_.c_str(), &actions, &attributes,
+                                pointers_to(words).data(), pointers_to(environment).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    throw Error("can't run {}: {}", path_, errno_text(error));
+  }
+  return child;
+}
+
+void Program::run(const Words& arguments, std::string_view input) const {
+  const File output = memory_file({});
+  const int output_fd = fileno(output.get());
+  const pid_t child = spawn(arguments, {}, fileno(memory_file(input).get()), output_fd, false);
+  int status = 0;
+  if (waitpid(child, &status, 0) != child || status != 0) {
+    throw Error("{} failed: {}", name_, read_text(fmt::format("/proc/self/fd/{}", output_fd)));
+  }
+}
+
+pid_t Program::start(const Words& arguments, const Words& variables,
+                     const std::filesystem::path& output) const {
+  const File file(std::fopen(output.c_str(), "ae"), std::fclose);
+  if (!file) {
+    throw Error("{}: {}", output.string(), errno_text(errno));
+  }
+  return spawn(arguments, variables, fileno(memory_file({}).get()), fileno(file.get()), true);
+}
+
+std::string read_text(const std::filesystem::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return std::string(trim(text.str()));
+}
+
+}  // namespace softib::cli

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Which ports of a live fabric share a subnet.
+#pragma once
+
+#include <vector>
+
+#include "topology/topology.hpp"
+
+namespace softib::cli {
+
+// The ports of attached CAs that have a link, in the order of their devices' names.
+std::vector<PortRef> attached_ports(const Topology& live);
+
+// Some ports, and then all that they reach by links that are up. Only switches lead on.
+std::vector<PortRef> reachable_ports(const Topology& live, const std::vector<PortRef>& from);
+
+}  // namespace softib::cli
