@@ -369,7 +369,8 @@ TEST_F(ActiveSma, RandomMadsGetAReplyOrNothing) {
   for (int i = 0; i < 4000; ++i) {
     Mad mad = make_mad(static_cast<MadClass>(classes[random() % classes.size()]),
                        random() % 2 == 0 ? Method::kGet : Method::kSet,
-                       static_cast<Attr>(0x10 + random() % 14), random() & random() & 0x1003'0303);
+                       static_cast<Attr>(0x10 + random() % 14),
+                       random() & (i % 2 == 0 ? 0x1003'0303 : 1));
     std::generate(mad.body.begin(), mad.body.end(),
                   [&] { return random() % 4 == 0 ? random() : 1; });
     mad.hop_pointer = random() % 3;

@@ -309,6 +309,13 @@ TEST_F(Faults, FullCablesParkTheSenderAndLoseNothing) {
   EXPECT_EQ(counter({a, 1}, SOFTIB_COUNTER_XMIT_PKTS) - before, 5000U);
 }
 
+TEST_F(Faults, ACableThatIsStillDrainingParksItsSendersToo) {
+  fault({left, 3}, {kMillisecondNs, 0, 0, 0});
+  send(1, 1);
+  fault({left, 3}, {});
+  EXPECT_EQ(send(5000, 100, 1), 1024U);
+}
+
 TEST_F(Faults, WhatCannotBeParkedFillsTheCableAndIsThenDropped) {
   fault({a, 1}, {kSecondNs, 0, 0, 0});
   for (int i = 0; i < 21; ++i) {
@@ -357,23 +364,23 @@ struct Capture {
   std::vector<Decoded> results;
   std::vector<bool> outbound;
   bool ended = false;
-
-  static constexpr softib_tap_ops kOps{
-      [](void* context, const void* bytes, std::uint32_t length, bool outbound) {
-        Burst packet;
-        Extent payload;
-        auto& capture = *static_cast<Capture*>(context);
-        capture.results.push_back(
-            decode_packet({static_cast<const std::uint8_t*>(bytes), length}, packet, payload));
-        capture.outbound.push_back(outbound);
-      },
-      [](void* context) { static_cast<Capture*>(context)->ended = true; }};
 };
+
+constexpr softib_tap_ops kCaptureOps{
+    [](void* context, const void* bytes, std::uint32_t length, bool outbound) {
+      Burst packet;
+      Extent payload;
+      auto& capture = *static_cast<Capture*>(context);
+      capture.results.push_back(
+          decode_packet({static_cast<const std::uint8_t*>(bytes), length}, packet, payload));
+      capture.outbound.push_back(outbound);
+    },
+    [](void* context) { static_cast<Capture*>(context)->ended = true; }};
 
 TEST_F(Faults, ATapSeesEachPacketBothWaysWithItsDamageAndOutlivesTheFabric) {
   Capture capture;
   softib_tap* tap = nullptr;
-  ASSERT_EQ(softib_fabric_add_tap(fabric, {right, 3}, &Capture::kOps, &capture, &tap, &error), 0);
+  ASSERT_EQ(softib_fabric_add_tap(fabric, {right, 3}, &kCaptureOps, &capture, &tap, &error), 0);
   send(2, 2);
   fault({left, 3}, {0, 0, 0, SOFTIB_PROBABILITY_ONE});
   host(b).transmit(host(b).data(lid(a)));

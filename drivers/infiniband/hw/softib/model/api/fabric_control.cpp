@@ -122,7 +122,12 @@ Error set_fault(Port& port, const softib_fault& fault, softib_error* error) {
     return refuse(error, Error::kInvalid, "a delay is at most ", SOFTIB_MAX_DELAY_NS / kSecondNs,
                   " s");
   }
-  return port.node->fabric->set_fault(port, fault) ? Error::kNone : no_memory(error);
+  Cable* cable = port.node->fabric->need_cable(port);
+  if (cable == nullptr) {
+    return no_memory(error);
+  }
+  cable->set_fault(fault);
+  return Error::kNone;
 }
 
 Error change_counters(Port& port, std::span<const softib_counter_change> changes,

@@ -2,9 +2,9 @@
 #include "fabric/cable.hpp"
 
 #include <algorithm>
-#include <atomic>
 
 #include "fabric/drop.hpp"
+#include "fabric/fabric.hpp"
 #include "fabric/forward.hpp"
 
 namespace softib::fabric {
@@ -156,7 +156,6 @@ std::uint32_t Cable::admit(Port& from, std::uint32_t packets, Sender& sender) {
         return packets;
       }
       if (sender.parked_on.get() == nullptr) {
-        std::atomic_thread_fence(std::memory_order_acquire);
         sender.parked_on.set(&direction);
         direction.parked.push_back(sender);
       }
@@ -178,7 +177,6 @@ void Cable::unpark(Sender& sender) {
       sender.parked_on.set(nullptr);
     }
   }
-  std::atomic_thread_fence(std::memory_order_acquire);
 }
 
 softib_fault Cable::fault() {
@@ -270,7 +268,6 @@ bool Cable::deliver_next(Direction& direction) {
       Sender* sender = direction.parked.pop_front();
       sender->resume();
       // Last, since unpark() takes this as leave to free the sender.
-      std::atomic_thread_fence(std::memory_order_release);
       sender->parked_on.set(nullptr);
     }
   }
@@ -295,8 +292,12 @@ void Cable::update() {
     work_.queue_at(next_ns);
   }
 
-  const bool needed = next_ns != kNever || tap_count_ != 0 || fault_.loss != 0 ||
-                      fault_.corrupt != 0 || fault_.delay_ns != 0;
+  // Once its delay is cleared, a cable goes on holding packets back until it has drained.
+  const bool holds_back = next_ns != kNever || fault_.delay_ns != 0;
+  if (std::exchange(holds_back_, holds_back) != holds_back) {
+    directions_[0].from->node->fabric->count_delaying_cables(holds_back ? 1 : -1);
+  }
+  const bool needed = holds_back || tap_count_ != 0 || fault_.loss != 0 || fault_.corrupt != 0;
   for (const Direction& direction : directions_) {
     direction.from->disturbed.set(needed ? this : nullptr);
   }

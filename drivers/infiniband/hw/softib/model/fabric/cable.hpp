@@ -82,6 +82,7 @@ class Cable : public Link<Cable> {
   softib_fault fault_{};
   std::array<Direction, 2> directions_;
   std::uint32_t flushes_ = 0;
+  bool holds_back_ = false;
   List<softib_tap> taps_;
   std::uint32_t tap_count_ = 0;
   Work work_{Work::calling<&Cable::on_work>(this)};

@@ -46,15 +46,4 @@ Cable* Fabric::need_cable(Port& port) {
   return port.cable;
 }
 
-bool Fabric::set_fault(Port& port, const softib_fault& fault) {
-  Cable* cable = need_cable(port);
-  if (cable == nullptr) {
-    return false;
-  }
-  delaying_cables_.set(delaying_cables_.get() + (fault.delay_ns != 0 ? 1 : 0) -
-                       (cable->fault().delay_ns != 0 ? 1 : 0));
-  cable->set_fault(fault);
-  return true;
-}
-
 }  // namespace softib::fabric

@@ -13,6 +13,7 @@
 
 #include <softib/fabric.h>
 
+#include <atomic>
 #include <cstdint>
 
 #include "fabric/cable.hpp"
@@ -34,21 +35,25 @@ class Fabric : public softib_fabric, Immovable {
   [[nodiscard]] const softib_fabric_defaults& defaults() const { return defaults_; }
   [[nodiscard]] std::span<Node> nodes() const { return nodes_.span(); }
   [[nodiscard]] std::size_t port_total() const { return ports_.size(); }
-  [[nodiscard]] bool has_delays() const { return delaying_cables_.get() != 0; }
+
+  // While no cable holds packets back, no sender needs to ask for room.
+  [[nodiscard]] bool has_delays() const {
+    return delaying_cables_.load(std::memory_order_relaxed) != 0;
+  }
+  void count_delaying_cables(int change) { delaying_cables_ += change; }
 
   // The node with that node GUID, or else with that port GUID.
   [[nodiscard]] std::optional<std::uint32_t> find(std::uint64_t guid) const;
 
-  // These two need the mutex, and a port that has a cable. They fail only for lack of memory.
+  // Needs the mutex, and a port that has a peer. Null if memory runs out.
   Cable* need_cable(Port& port);
-  [[nodiscard]] bool set_fault(Port& port, const softib_fault& fault);
 
  private:
   friend class Builder;
 
   softib_fabric_defaults defaults_;
   agent::Common common_;
-  Relaxed<std::uint32_t> delaying_cables_;
+  std::atomic<int> delaying_cables_{};
   Array<Port> ports_;
   Array<Node> nodes_;
   GuidIndex node_guids_;

@@ -25,7 +25,7 @@ class Sender : public Link<Sender> {
   // There is room again, or the cable has gone. Only queues work, so any lock may be held.
   virtual void resume() = 0;
 
-  Relaxed<void*> parked_on;
+  Published<void> parked_on;
 
  protected:
   ~Sender() = default;
