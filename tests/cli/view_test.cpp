@@ -30,8 +30,8 @@ TEST(Draw, ManyHostsAreFoldedExceptTheAttachedAndTheTroubled) {
   const std::string dot = draw_dot(tree, HostStyle::kAuto);
   EXPECT_THAT(dot, HasSubstr(R"("leaf1\n+ 4 hosts")"));
   EXPECT_THAT(dot, HasSubstr(R"("host72\nsoftib0")"));
-  EXPECT_THAT(dot, HasSubstr(R"("leaf1/1\ndown")"));
-  EXPECT_THAT(dot, HasSubstr(R"("leaf1/2\nloss 1%")"));
+  EXPECT_THAT(dot, HasSubstr(R"(\nleaf1/1 to host1/1: down\n)"));
+  EXPECT_THAT(dot, HasSubstr("<td>loss 1%</td>"));
   EXPECT_THAT(dot, Not(HasSubstr("host3")));
   EXPECT_THAT(draw_dot(tree, HostStyle::kShow), HasSubstr("host3"));
 }

@@ -95,7 +95,7 @@ test_link_pulls_a_cable_or_removes_a_switch() {
 	softib link softib1/1 down
 	expect_output 'Physical state: Polling' ibstat softib1
 	expect_output '^leaf2/1 +host3/1 +pulled$' softib show
-	expect_output 'leaf2/1\\ndown' softib draw
+	expect_output 'leaf2/1 to host3/1: down' softib draw
 	softib link leaf2/1 up
 	eventually port_is INIT softib1
 

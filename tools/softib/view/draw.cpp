@@ -19,6 +19,7 @@ namespace {
 
 constexpr std::size_t kMostHostsShown = 32;
 constexpr std::size_t kMostLabelledBundles = 24;
+constexpr std::size_t kMostTroublesListed = 12;
 constexpr std::size_t kLabelColumns = 20;
 
 // In points, for a monospaced font of size 10.
@@ -47,6 +48,25 @@ struct Box {
 };
 
 bool troubled(const Cable& cable) { return !cable.link_up || cable.fault.any(); }
+
+std::string trouble_text(const Cable& cable) {
+  return cable.link_up ? cable.fault.describe() : "down";
+}
+
+std::string_view trouble_color(const Cable& cable) {
+  return cable.link_up ? kFaultColor : kDownColor;
+}
+
+// The rate of most cables, which the title gives once.
+Rate usual_rate(const Topology& topology) {
+  std::map<std::pair<std::uint8_t, Speed>, std::size_t> counts{{{Rate{}.width, Rate{}.speed}, 0}};
+  for (const Cable& cable : topology.cables) {
+    ++counts[{cable.rate.width, cable.rate.speed}];
+  }
+  const auto [width, speed] =
+      std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
+  return {width, speed};
+}
 
 // Inside a DOT string, a backslash starts an escape and an ampersand an HTML entity.
 std::string escape(std::string_view text) {
@@ -86,7 +106,10 @@ std::vector<std::string> wrap(std::string_view text) {
 class Picture {
  public:
   Picture(const Topology& topology, HostStyle style)
-      : topology_(topology), shown_(topology.nodes.size()), boxes_(topology.nodes.size()) {
+      : topology_(topology),
+        usual_rate_(usual_rate(topology)),
+        shown_(topology.nodes.size()),
+        boxes_(topology.nodes.size()) {
     const auto hosts =
         static_cast<std::size_t>(std::ranges::count_if(topology.nodes, &Node::is_host));
     const bool fold =
@@ -214,15 +237,28 @@ class Picture {
     }
   }
 
+  [[nodiscard]] std::string end_label(PortRef end) const {
+    return fmt::format("{}/{}", escape(label_name(topology_.nodes[end.node])), end.port);
+  }
+
+  // The counts, and the troubled cables by name, since they are hard to follow in a dense picture.
   [[nodiscard]] std::string title() const {
     std::string text = topology_.counts().describe();
-    const auto add = [&](std::string_view words, auto counts) {
-      if (const auto count = std::ranges::count_if(topology_.cables, counts); count != 0) {
-        text += fmt::format(", {} {}", count, words);
+    if (!topology_.cables.empty()) {
+      const bool all = std::ranges::all_of(
+          topology_.cables, [this](const Cable& cable) { return cable.rate == usual_rate_; });
+      text += fmt::format(", {} {}", all ? "all" : "most", rate_name(usual_rate_));
+    }
+    std::size_t troubles = 0;
+    for (const Cable& cable : topology_.cables) {
+      if (troubled(cable) && ++troubles <= kMostTroublesListed) {
+        text += fmt::format("\\n{} to {}: {}", end_label(cable.ends[0]), end_label(cable.ends[1]),
+                            trouble_text(cable));
       }
-    };
-    add("down (red)", [](const Cable& cable) { return !cable.link_up; });
-    add("faulty (orange)", [](const Cable& cable) { return cable.link_up && cable.fault.any(); });
+    }
+    if (troubles > kMostTroublesListed) {
+      text += fmt::format("\\nand {} more", troubles - kMostTroublesListed);
+    }
     return text;
   }
 
@@ -232,12 +268,31 @@ class Picture {
     std::vector<std::string> lines;
     std::ranges::transform(box.lines, std::back_inserter(lines), escape);
     const std::string_view ca_color = node.device.empty() ? "#f2f2f2" : "#c7e9c0";
+    std::string outline;
+    for_each_cable(index, [&](const Cable& cable, NodeIndex /*peer*/) {
+      if (troubled(cable)) {
+        outline = fmt::format(R"(, color="{}", penwidth=2)", trouble_color(cable));
+      }
+    });
     print(
         "  \"{0}\" [label=\"{1}\", tooltip=\"{2} {0}\", pos=\"{3:.0f},{4:.0f}\", width={5:.2f}, "
-        "height={6:.2f}, style=\"{7}\", fillcolor=\"{8}\"];\n",
+        "height={6:.2f}, style=\"{7}\", fillcolor=\"{8}\"{9}];\n",
         guid_text(node.guid), fmt::join(lines, "\\n"), escape(escape(node.name())), box.centre.x,
         box.centre.y, box.size.x / kPointsPerInch, box.size.y / kPointsPerInch,
-        node.is_switch() ? "filled" : "filled,rounded", node.is_switch() ? "#d6e6f5" : ca_color);
+        node.is_switch() ? "filled" : "filled,rounded", node.is_switch() ? "#d6e6f5" : ca_color,
+        outline);
+  }
+
+  [[nodiscard]] std::string bundle_label(const std::vector<const Cable*>& cables) const {
+    const Rate rate = cables[0]->rate;
+    const bool unusual =
+        rate != usual_rate_ &&
+        std::ranges::all_of(cables, [rate](const Cable* cable) { return cable->rate == rate; });
+    if (cables.size() == 1) {
+      return unusual ? rate_name(rate) : "";
+    }
+    return unusual ? fmt::format("{} × {}", cables.size(), rate_name(rate))
+                   : count_of(cables.size(), "cable");
   }
 
   // Sound cables between two nodes are one line. Troubled ones are drawn singly, over the rest.
@@ -255,23 +310,15 @@ class Picture {
     const auto opacity = static_cast<unsigned>(
         std::clamp(1800 / std::sqrt(static_cast<double>(bundles.size() + 1)), 20.0, 255.0));
     for (const auto& [ends, cables] : bundles) {
-      const Rate rate = cables[0]->rate;
-      const bool uniform =
-          std::ranges::all_of(cables, [rate](const Cable* cable) { return cable->rate == rate; });
-      std::string label = uniform ? rate_name(rate) : "cables";
-      label = cables.size() > 1 ? fmt::format("{} {}{}", cables.size(), uniform ? "× " : "", label)
-                                : label;
-      write_line(ends.first, ends.second, bundles.size() <= kMostLabelledBundles ? label : "",
+      write_line(ends.first, ends.second,
+                 bundles.size() <= kMostLabelledBundles ? bundle_label(cables) : "",
                  fmt::format(R"(color="#5a6b7b{:02x}", fontcolor="#33475b", penwidth={:.1f})",
                              opacity, std::sqrt(cables.size())));
     }
     for (const Cable* cable : troubles) {
-      const auto [a, b] = cable->ends;
-      write_line(a.node, b.node,
-                 fmt::format("{}/{}\\n{}", escape(label_name(topology_.nodes[a.node])), a.port,
-                             cable->link_up ? cable->fault.describe() : "down"),
+      write_line(cable->ends[0].node, cable->ends[1].node, trouble_text(*cable),
                  fmt::format(R"(color="{0}", fontcolor="{0}", penwidth={1:.1f}, style={2})",
-                             cable->link_up ? kFaultColor : kDownColor, 1.5 + tier_gap_ / 90,
+                             trouble_color(*cable), 1.5 + tier_gap_ / 90,
                              cable->link_up ? "solid" : "dashed"));
     }
   }
@@ -304,14 +351,16 @@ class Picture {
       // Lines meet at the upper end and cross in the middle, so labels go near the lower end.
       const double t = flat ? 0.5 : 0.3 + 0.25 * std::fmod(earlier, 3);
       const double bulge = 3 * t * (1 - t);
-      print(R"(, label="{}", lp="{:.0f},{:.0f}")", label,
-            std::lerp(from.x, to.x, t) + bulge * bend.x,
-            std::lerp(from.y, to.y, t) + bulge * bend.y + (flat ? 7 : 0));
+      print(R"(, label=<<table border="0" cellpadding="1" bgcolor="white"><tr><td>{}</td></tr>)"
+            R"(</table>>, lp="{:.0f},{:.0f}")",
+            label, std::lerp(from.x, to.x, t) + bulge * bend.x,
+            std::lerp(from.y, to.y, t) + bulge * bend.y);
     }
     print("];\n");
   }
 
   const Topology& topology_;
+  Rate usual_rate_;
   std::vector<bool> shown_;
   std::vector<Box> boxes_;
   std::map<std::pair<NodeIndex, NodeIndex>, unsigned> lines_between_;
