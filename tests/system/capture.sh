@@ -1,20 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # Captures, as tshark decodes them.
-runs_on debian-6.12 debug
 time_limit 120
-
-# start_capture PORT FILE [ARGUMENT...]: sets CAPTURE_PID. Its messages go to FILE.err.
-start_capture() {
-	softib capture "$1" -w "$2" "${@:3}" 2>"$2.err" &
-	CAPTURE_PID=$!
-	eventually grep -qs 'capturing on' "$2.err"
-}
-
-stop_capture() {
-	kill -TERM "$CAPTURE_PID"
-	wait "$CAPTURE_PID"
-}
 
 # Each end has its own network namespace, or the connection would stay within one adapter.
 connect_with_rping() {
@@ -54,41 +41,6 @@ test_tshark_decodes_bring_up_a_connection_and_a_transfer() {
 	expect_match "$summary" 'SubnGet\(NodeInfo' 'SubnSet\(PortInfo' 'SubnGetResp' 'RC Send First' \
 		'RC Send Last' 'RC Acknowledge' 'UD Send Only' 'RDMA Write First' 'RDMA Read Response Middle' \
 		'ConnectRequest' 'ConnectReply' 'ReadyToUse' 'Fetch Add' 'Atomic Acknowledge'
-}
-
-test_a_capture_stops_at_its_count_and_streams_into_a_pipe() {
-	modprobe softib
-	(softib capture softib0 -w - -c 4 2>err | cat >piped.pcap) &
-	eventually grep -qs 'capturing on' err
-	ibnetdiscover >/dev/null
-	wait $!
-	expect_match "$(<err)" '^softib: 4 packets captured$'
-	# The file's header, then for each SMP a pcap header, an ERF header and 290 bytes.
-	expect_equal "$(stat -c %s piped.pcap)" $((24 + 4 * (16 + 16 + 290)))
-}
-
-test_a_capture_ends_with_its_fabric() {
-	modprobe softib
-	start_capture softib0 first.pcap
-	softib generate torus | softib load -
-	wait "$CAPTURE_PID"
-	expect_match "$(<first.pcap.err)" 'the fabric was replaced or unloaded'
-
-	start_capture softib0 second.pcap
-	rmmod softib
-	wait "$CAPTURE_PID"
-	expect_match "$(<second.pcap.err)" 'the fabric was replaced or unloaded'
-}
-
-# A cable takes four taps, so a fifth capture starts only if the earlier ones are gone.
-test_a_killed_capture_frees_its_tap() {
-	modprobe softib
-	for _ in 1 2 3 4 5; do
-		rm -f killed.pcap.err
-		start_capture softib0 killed.pcap
-		kill -KILL "$CAPTURE_PID"
-		wait "$CAPTURE_PID" || true
-	done
 }
 
 test_a_stalled_reader_loses_packets_and_is_told() {

@@ -1,27 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
-# The softib command against a live fabric: leaf1 and leaf2 with two hosts each, and two spines.
-runs_on debian-6.12 debian-6.1 debug
-
-# load_lab [LOAD_ARGUMENT...]: softib0 is host1 on leaf1, and softib1 is host3 on leaf2.
-load_lab() {
-	modprobe softib hcas=0
-	softib generate fat-tree --radix 4 --hosts 4 >lab.topo
-	softib load lab.topo --attach host1,host3 "$@"
-}
-
-devices() {
-	ibstat -l | xargs
-}
-
-# expect_status STATUS PATTERN COMMAND...
-expect_status() {
-	local output status=0
-
-	output=$("${@:3}" 2>&1) || status=$?
-	expect_match "$output" "$2"
-	expect_equal "$status" "$1"
-}
+# The softib command against a live fabric.
 
 test_load_replaces_the_fabric_and_attaches_the_first_hosts() {
 	modprobe softib hcas=3
@@ -73,23 +52,6 @@ test_show_and_save_give_the_live_state() {
 	expect_output "# \"a \"new\" #name\" lid $lid 4xHDR\$" softib save
 }
 
-test_attach_and_detach_while_the_subnet_runs() {
-	load_lab
-	start_sm softib0
-	expect_equal "$(softib attach host4 --name lab_0)" lab_0
-	expect_equal "$(softib attach 0x0200000300000200)" softib2
-	wait_active
-	expect_pingpong lab_0 softib2 ibv_rc_pingpong -e
-
-	expect_status 1 'attached|lent' softib attach host4
-	expect_status 1 'CA|switch' softib attach leaf1
-	softib detach lab_0
-	expect_status 1 'not attached' softib detach host4
-	expect_status 1 softib0 softib attach host4 --name softib0
-	expect_equal "$(devices)" 'softib0 softib1 softib2'
-	expect_output '"host4"' ibnetdiscover
-}
-
 test_link_pulls_a_cable_or_removes_a_switch() {
 	load_lab
 	softib link softib1/1 down
@@ -131,17 +93,6 @@ test_counter_sets_all_or_none() {
 	expect_output '^PortXmitWait:\.+123$' softib counter host3
 	softib counter host3 PortRcvErrors+=100/s
 	eventually prints '^[0-9]{3}' cat "$counters/port_rcv_errors"
-}
-
-test_ping_runs_between_unattached_nodes() {
-	load_lab
-	expect_status 1 'is a subnet manager running' softib ping host2 host4
-	start_sm softib0
-	expect_output "^Reply from softib1: LID [0-9]+ to LID $(lid_of softib1), SL 0, P_Key 0xffff" \
-		softib ping host2 softib1
-	expect_equal "$(softib ping spine1 host4 -c 3 | grep -c ^Reply)" 3
-	softib fault host4 --loss 1
-	expect_status 1 '^softib: .*(answer|repl|timed out)' softib ping host2 host4 --attempts 1
 }
 
 test_only_looking_is_free_of_privilege() {
@@ -189,10 +140,4 @@ test_bash_completes_commands_options_and_names() {
 	expect_equal "$(completions detach s)" 'spine1 spine2 softib0 softib1'
 	expect_equal "$(completions fault --loss 1% spine1/)" 'spine1/1 spine1/2'
 	expect_equal "$(completions counter host1 Sym)" SymbolErrorCounter=
-}
-
-test_the_netlink_protocol_refuses_bad_requests() {
-	load_lab
-	python3 -B "$TOP/tests/system/netlink_protocol.py"
-	expect_output '^4 switches, 4 CAs, 8 cables$' softib show
 }

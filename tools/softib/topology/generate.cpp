@@ -18,6 +18,9 @@ constexpr Guid kSwitchGuidBase = 0x0200'0002'0000'0000;
 constexpr Guid kHostGuidBase = 0x0200'0003'0000'0000;
 constexpr Guid kGuidStep = 0x100;
 
+constexpr std::uint16_t kSwitchXDeviceId = 0xc738;
+constexpr std::uint16_t kConnectX3DeviceId = 0x1003;
+
 constexpr std::size_t kMaxTorusDimensions = 3;
 
 Guid switch_guid(std::size_t index) { return kSwitchGuidBase + (index + 1) * kGuidStep; }
@@ -85,6 +88,11 @@ class Builder {
     node.guid = node.system_image_guid = guid;
     node.description = std::move(description);
     node.ports.resize(ports + 1);
+    // FDR10 is Mellanox's own. Tools take it for QDR unless they know the device.
+    if (rate_.speed == Speed::kFdr10) {
+      node.vendor_id = kMellanoxVendorId;
+      node.device_id = node.is_switch() ? kSwitchXDeviceId : kConnectX3DeviceId;
+    }
     return node;
   }
 

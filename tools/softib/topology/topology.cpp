@@ -9,7 +9,6 @@
 namespace softib::cli {
 namespace {
 
-constexpr std::uint32_t kMellanoxVendorId = 0x2c9;
 constexpr std::uint16_t kAggregationNodeDeviceId = 0xcf09;
 
 template <typename Enum, std::size_t N>

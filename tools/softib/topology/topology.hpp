@@ -18,6 +18,8 @@ inline constexpr std::size_t kMaxNodes = std::size_t{48} * 1024;
 inline constexpr unsigned kMaxPorts = 254;
 inline constexpr std::size_t kMaxDescriptionBytes = 64;
 
+inline constexpr std::uint32_t kMellanoxVendorId = 0x2c9;
+
 using Guid = std::uint64_t;
 using NodeIndex = std::uint32_t;
 

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# The module's side of the control protocol, on each kernel: what it keeps, and what it lets go.
+runs_on debian-6.12 debian-6.1 debug
+
+test_attach_and_detach_while_the_subnet_runs() {
+	load_lab
+	start_sm softib0
+	expect_equal "$(softib attach host4 --name lab_0)" lab_0
+	expect_equal "$(softib attach 0x0200000300000200)" softib2
+	wait_active
+	expect_pingpong lab_0 softib2 ibv_rc_pingpong -e
+
+	expect_status 1 'attached|lent' softib attach host4
+	expect_status 1 'CA|switch' softib attach leaf1
+	softib detach lab_0
+	expect_status 1 'not attached' softib detach host4
+	expect_status 1 softib0 softib attach host4 --name softib0
+	expect_equal "$(devices)" 'softib0 softib1 softib2'
+	expect_output '"host4"' ibnetdiscover
+}
+
+test_ping_runs_between_unattached_nodes() {
+	load_lab
+	expect_status 1 'is a subnet manager running' softib ping host2 host4
+	start_sm softib0
+	expect_output "^Reply from softib1: LID [0-9]+ to LID $(lid_of softib1), SL 0, P_Key 0xffff" \
+		softib ping host2 softib1
+	expect_equal "$(softib ping spine1 host4 -c 3 | grep -c ^Reply)" 3
+	softib fault host4 --loss 1
+	expect_status 1 '^softib: .*(answer|repl|timed out)' softib ping host2 host4 --attempts 1
+}
+
+test_the_netlink_protocol_refuses_bad_requests() {
+	load_lab
+	python3 -B "$TOP/tests/system/netlink_protocol.py"
+	expect_output '^4 switches, 4 CAs, 8 cables$' softib show
+}
+
+test_a_capture_stops_at_its_count_and_streams_into_a_pipe() {
+	modprobe softib
+	(softib capture softib0 -w - -c 4 2>err | cat >piped.pcap) &
+	eventually grep -qs 'capturing on' err
+	ibnetdiscover >/dev/null
+	wait $!
+	expect_match "$(<err)" '^softib: 4 packets captured$'
+	# The file's header, then for each SMP a pcap header, an ERF header and 290 bytes.
+	expect_equal "$(stat -c %s piped.pcap)" $((24 + 4 * (16 + 16 + 290)))
+}
+
+test_a_capture_ends_with_its_fabric() {
+	modprobe softib
+	start_capture softib0 first.pcap
+	softib generate torus | softib load -
+	wait "$CAPTURE_PID"
+	expect_match "$(<first.pcap.err)" 'the fabric was replaced or unloaded'
+
+	start_capture softib0 second.pcap
+	rmmod softib
+	wait "$CAPTURE_PID"
+	expect_match "$(<second.pcap.err)" 'the fabric was replaced or unloaded'
+}
+
+# A cable takes four taps, so a fifth capture starts only if the earlier ones are gone.
+test_a_killed_capture_frees_its_tap() {
+	modprobe softib
+	for _ in 1 2 3 4 5; do
+		rm -f killed.pcap.err
+		start_capture softib0 killed.pcap
+		kill -KILL "$CAPTURE_PID"
+		wait "$CAPTURE_PID" || true
+	done
+}
