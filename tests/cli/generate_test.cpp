@@ -76,6 +76,7 @@ TEST(Generate, AnImpossibleShapeIsRefusedBeforeItIsBuilt) {
   EXPECT_THAT(refusal(FatTreeShape{.radix = 254, .levels = 3}), HasSubstr("the limit is 49152"));
   EXPECT_THAT(refusal(TorusShape{{40000, 40000, 40000}, 1}), HasSubstr("number of switches"));
   EXPECT_THAT(refusal(DragonflyShape{300, 1, 1, 1}), HasSubstr("300 ports; the limit is 254"));
+  EXPECT_THAT(refusal(DragonflyShape{100, 200, 1, 1}), HasSubstr("number of ports in the fabric"));
   EXPECT_THROW(parse_dimensions("4x"), UsageError);
 }
 

@@ -248,6 +248,15 @@ TEST(Reader, StopsAtTheFirstNodePastTheLimit) {
             "lab.topo:49153: more than 49152 nodes, the limit for a fabric");
 }
 
+TEST(Reader, StopsAtTheFirstPortPastTheLimit) {
+  std::string text;
+  for (std::size_t i = 0; i < 8192; ++i) {
+    text += fmt::format("Switch 127 \"s{}\"\n", i);
+  }
+  EXPECT_EQ(refusal(text + "Hca 1 \"more\"\n"),
+            "lab.topo:8193: more than 1048576 ports, the limit for a fabric");
+}
+
 TEST(Reader, AnyDamagedByteGivesAnErrorOrATopologyThatSaves) {
   const std::string lab = kLab;
   for (std::size_t at = 0; at < lab.size(); ++at) {

@@ -167,6 +167,7 @@ void Assembler::set_type(NodeIndex index, NodeType type) {
     fail(line_, fmt::format("{} is a {} here, but a {} on line {}", quoted(index), noun(type),
                             noun(node.type), drafts_[index].first_line));
   }
+  count_ports(type == NodeType::kSwitch && !drafts_[index].typed ? 1 : 0);
   node.type = type;
   drafts_[index].typed = true;
 }
@@ -187,8 +188,21 @@ void Assembler::set_port_count(NodeIndex index, std::uint64_t count) {
          fmt::format("port {} does not exist; {} has {}", node.port_count(), quoted(index),
                      count_of(count, "port")));
   }
-  node.ports.resize(count + 1);
+  add_ports_up_to(index, count);
   draft.sized = true;
+}
+
+void Assembler::add_ports_up_to(NodeIndex index, std::uint64_t count) {
+  Node& node = file_.topology.nodes[index];
+  count_ports(count - node.port_count());
+  node.ports.resize(count + 1);
+}
+
+void Assembler::count_ports(std::size_t added) {
+  port_total_ += added;
+  if (port_total_ > kMaxFabricPorts) {
+    fail(line_, fmt::format("more than {} ports, the limit for a fabric", kMaxFabricPorts));
+  }
 }
 
 void Assembler::apply_preamble(NodeIndex index) {
@@ -256,7 +270,7 @@ PortRef Assembler::add_port(NodeIndex index, const PortFacts& facts) {
   }
   const PortRef ref{index, static_cast<unsigned>(facts.number)};
   if (ref.port > node.port_count()) {
-    node.ports.resize(ref.port + 1);
+    add_ports_up_to(index, ref.port);
     draft.highest_port_line = line_;
   }
   Port& port = node.ports[ref.port];
@@ -331,7 +345,7 @@ void Assembler::complete_peers() {
     const Draft& draft = drafts_[index];
     Node& node = file_.topology.nodes[index];
     if (!draft.typed && node.port_count() > kMostCaPorts) {
-      node.type = NodeType::kSwitch;
+      set_type(index, NodeType::kSwitch);
     }
     if (draft.record_line == 0) {
       warn(draft.first_line,

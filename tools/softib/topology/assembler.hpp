@@ -65,6 +65,8 @@ class Assembler {
   NodeIndex find_or_add(const NodeId& id);
   void set_type(NodeIndex index, NodeType type);
   void set_port_count(NodeIndex index, std::uint64_t count);
+  void add_ports_up_to(NodeIndex index, std::uint64_t count);
+  void count_ports(std::size_t added);
   void apply_preamble(NodeIndex index);
   void describe(NodeIndex index, std::string_view description, bool own_record);
   void describe_pair(const DescriptionPair& pair);
@@ -82,6 +84,7 @@ class Assembler {
   std::string file_name_;
   Rate default_rate_;
   unsigned line_ = 0;
+  std::size_t port_total_ = 0;
   TopologyFile file_;
   std::vector<Draft> drafts_;             // parallel to the nodes
   std::vector<CableDraft> cable_drafts_;  // parallel to the cables

@@ -203,6 +203,8 @@ Topology generate(const DragonflyShape& shape, Rate rate) {
   const std::uint64_t ports =
       inner_ports + divide_up(std::uint64_t{shape.groups - 1} * shape.global_cables, size);
   check_size(std::uint64_t{switches} * (1 + shape.hosts_per_switch), ports);
+  check_range("the number of ports in the fabric", switches * (1 + ports + shape.hosts_per_switch),
+              1, kMaxFabricPorts);
 
   Builder builder(static_cast<unsigned>(ports), rate);
   for (unsigned group = 1; group <= shape.groups; ++group) {

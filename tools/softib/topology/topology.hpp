@@ -16,6 +16,8 @@ namespace softib::cli {
 
 inline constexpr std::size_t kMaxNodes = std::size_t{48} * 1024;
 inline constexpr unsigned kMaxPorts = 254;
+// Of all nodes together, with each switch's port 0.
+inline constexpr std::size_t kMaxFabricPorts = std::size_t{1} << 20U;
 inline constexpr std::size_t kMaxDescriptionBytes = 64;
 
 inline constexpr std::uint32_t kMellanoxVendorId = 0x2c9;
