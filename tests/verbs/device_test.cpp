@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The device as a whole: what it lacks, whom it trusts, and its ports' events.
 #include <endian.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <array>
 #include <sstream>
 
 #include "endpoint.hpp"
@@ -31,8 +29,9 @@ TEST_F(Device, WhatItLacksIsNeitherAdvertisedNorGranted) {
   EXPECT_EQ(error_of(ibv_create_qp(near.pd(), &xrc)), EOPNOTSUPP);
 
   const Memory memory(kPageBytes);
-  EXPECT_EQ(error_of(ibv_reg_mr(near.pd(), memory.bytes().data(), 8, IBV_ACCESS_ON_DEMAND)),
-            EOPNOTSUPP);
+  EXPECT_EQ(
+      error_of(ibv_reg_mr_iova2(near.pd(), memory.bytes().data(), 8, 0, IBV_ACCESS_ON_DEMAND)),
+      EOPNOTSUPP);
 
   ibv_cq_init_attr_ex flagged{.cqe = 1,
                               .comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS,

@@ -144,6 +144,9 @@ class TwoHcas : public testing::Test {
   Hca far{"softib1"};
 };
 
+// The tests that a kernel which checks each access would make too slow, or whose objects it pads.
+using Capacity = TwoHcas;
+
 // Runs a command now, and its opposite on leaving the scope.
 class Meanwhile {
  public:

@@ -9,9 +9,6 @@ namespace {
 
 using Limit = TwoHcas;
 
-// These fill the device, which takes too long on a kernel that checks each access.
-using Capacity = TwoHcas;
-
 constexpr int kPromisedObjects = 65536;
 constexpr std::uint32_t kPromisedRequests = 16384;
 
@@ -92,7 +89,7 @@ std::int64_t charged_bytes() {
   return bytes;
 }
 
-TEST_F(Limit, SmallQpIsSmallAndChargedToItsOwner) {
+TEST_F(Capacity, SmallQpIsSmallAndChargedToItsOwner) {
   constexpr int kQps = 500;
   const Owned<ibv_cq> cq = near.create_cq(1);
   const std::int64_t before = charged_bytes();
@@ -119,13 +116,6 @@ std::size_t count_until_refused(std::size_t at_most, const Create& create) {
   return objects.size();
 }
 
-// The kernel's own consumers hold a few.
-void expect_about(std::size_t count, int limit) {
-  EXPECT_GE(limit, kPromisedObjects);
-  EXPECT_LE(count, limit);
-  EXPECT_GE(count, limit - 16);
-}
-
 TEST_F(Capacity, Qps) {
   const Owned<ibv_cq> cq = near.create_cq(1);
   EXPECT_GE(near.limits().max_qp, kPromisedObjects);
@@ -144,11 +134,18 @@ TEST_F(Capacity, Cqs) {
 
 TEST_F(Capacity, Regions) {
   const Memory memory(kPageBytes);
-  const int limit = near.limits().max_mr;
   const auto create = [&] {
     return Owned<ibv_mr>(ibv_reg_mr(near.pd(), memory.bytes().data(), 1, 0));
   };
-  expect_about(count_until_refused(limit + 1, create), limit);
+  EXPECT_GE(near.limits().max_mr, kPromisedObjects);
+  EXPECT_EQ(count_until_refused(kPromisedObjects, create), kPromisedObjects);
+}
+
+// Windows are the cheapest objects with which to reach a limit.
+TEST_F(Capacity, WindowsEndExactlyAtTheirLimit) {
+  const std::size_t limit = near.limits().max_mw;
+  const auto create = [&] { return Owned<ibv_mw>(ibv_alloc_mw(near.pd(), IBV_MW_TYPE_1)); };
+  EXPECT_EQ(count_until_refused(limit + 1, create), limit);
 }
 
 }  // namespace

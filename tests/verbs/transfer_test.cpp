@@ -325,7 +325,7 @@ TEST_F(Transfer, ExtendedPostingWorks) {
 }
 
 // Each SGE names the same memory.
-TEST_F(Transfer, LargestMessageIsTwoGibibytes) {
+TEST_F(Capacity, LargestMessageIsTwoGibibytes) {
   constexpr std::uint32_t kSges = 32;
   const std::uint32_t largest = near.port().max_msg_sz;
   ASSERT_EQ(largest, 1U << 31);
