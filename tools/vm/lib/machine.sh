@@ -9,7 +9,7 @@ STATUS_KERNEL=125
 # write_job COMMAND...: what guest/start needs to know, as shell assignments.
 write_job() {
 	printf 'directory=%q\n' "$(pwd -P)"
-	printf 'modules=%q\n' "$BUILD/$kernel/root/lib/modules/$KERNEL_RELEASE"
+	printf 'modules=%q\n' "$work/modules"
 	printf 'softib=%q\n' "$HOST_BUILD/tools/softib/softib"
 	printf 'terminal=%q\n' "$terminal"
 	printf 'shares=(%s)\n' "${shares[*]@Q}"
@@ -149,6 +149,8 @@ run_machine() {
 	if [[ -t 0 && -t 1 && -t 2 ]] && awk '{ exit $5 != $8 }' /proc/self/stat; then
 		terminal=$(stty size)
 	fi
+	# A copy, so that building again doesn't disturb a VM that is running.
+	locked "$BUILD/$kernel/lock" cp -a "$BUILD/$kernel/root/lib/modules/$KERNEL_RELEASE" "$work/modules"
 	make_initramfs "$@"
 	add_machine
 	if [[ ! $terminal ]]; then
