@@ -83,6 +83,13 @@ int softib_query_gid(struct ib_device *ibdev, u32 port_num, int index,
 	if (err)
 		return err;
 
+	/*
+	 * The core takes an entry of all zeroes to be empty. It also takes the
+	 * port's prefix from the last entry, so that one always has it.
+	 */
+	if (!guid && index != SOFTIB_GID_TABLE_SIZE - 1)
+		attr.gid_prefix = 0;
+
 	gid->global.subnet_prefix = cpu_to_be64(attr.gid_prefix);
 	gid->global.interface_id = cpu_to_be64(guid);
 	return 0;
