@@ -42,6 +42,7 @@ enum softib_wr_opcode {
 	SOFTIB_WR_LOCAL_INV = 7,
 	SOFTIB_WR_BIND_MW = 8,		/* user rings only */
 	SOFTIB_WR_SEND_WITH_INV = 9,
+	SOFTIB_WR_ATOMIC_WRITE = 15,	/* user rings only */
 	SOFTIB_WR_REG_MR = 0x20,	/* kernel rings only */
 };
 
@@ -85,6 +86,7 @@ enum softib_wc_opcode {
 	SOFTIB_WC_FETCH_ADD = 4,
 	SOFTIB_WC_BIND_MW = 5,
 	SOFTIB_WC_LOCAL_INV = 6,
+	SOFTIB_WC_ATOMIC_WRITE = 9,
 	SOFTIB_WC_REG_MR = 0x20,	/* Linux's value differs by version */
 	SOFTIB_WC_RECV = 0x80,
 	SOFTIB_WC_RECV_RDMA_WITH_IMM = 0x81,

@@ -12,7 +12,8 @@
 namespace softib {
 
 // Copies bytes from the front of a payload to fill an extent. Programs poll a message's last byte,
-// so with ends_message that one is stored last, behind a barrier.
+// so with ends_message that one is stored last, behind a barrier. A message that is one aligned
+// 64-bit word is stored whole.
 void store(const Extent& extent, Payload& payload, bool ends_message);
 
 // Stores a payload at an offset within an SGE list, which must be long enough. False if a key

@@ -36,6 +36,8 @@ constexpr std::array<Verb, SOFTIB_WR_REG_MR + 1> kVerbs = [] {
   verbs[SOFTIB_WR_RDMA_READ] = {kOnRc, SOFTIB_WC_RDMA_READ, Operation::kReadRequest};
   verbs[SOFTIB_WR_ATOMIC_CMP_AND_SWP] = {kOnRc, SOFTIB_WC_COMP_SWAP, Operation::kCompareSwap};
   verbs[SOFTIB_WR_ATOMIC_FETCH_AND_ADD] = {kOnRc, SOFTIB_WC_FETCH_ADD, Operation::kFetchAdd};
+  // An ordinary write will do: see store().
+  verbs[SOFTIB_WR_ATOMIC_WRITE] = {kOnRc, SOFTIB_WC_ATOMIC_WRITE, Operation::kWrite};
   verbs[SOFTIB_WR_LOCAL_INV] = {kConnected, SOFTIB_WC_LOCAL_INV};
   verbs[SOFTIB_WR_BIND_MW] = {kConnected, SOFTIB_WC_BIND_MW};
   verbs[SOFTIB_WR_REG_MR] = {kConnected, SOFTIB_WC_REG_MR};
@@ -116,6 +118,10 @@ Status Requester::check(SendWqe& wqe) const {
   }
   if (wqe.is_atomic() && wqe.length != sizeof(std::uint64_t)) {
     return SOFTIB_WC_LOC_LEN_ERR;
+  }
+  if (wqe.wr.opcode == SOFTIB_WR_ATOMIC_WRITE &&
+      wqe.wr.rdma.remote_addr % sizeof(std::uint64_t) != 0) {
+    return SOFTIB_WC_LOC_QP_OP_ERR;
   }
   if (qp_.service() != Service::kUd) {
     return SOFTIB_WC_SUCCESS;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 
 namespace softib {
 namespace {
@@ -107,7 +108,11 @@ std::uint32_t SendRing::read_user_header(const std::byte* entry, SendWqe& wqe) c
 
   softib_send_wqe& wr = wqe.wr;
   wr.wr_id = user.wr_id;
-  wr.opcode = user.opcode <= SOFTIB_WR_SEND_WITH_INV ? user.opcode : kUnknownOpcode;
+  // Only ibv_wr_atomic_write() lays an atomic write out, with its word inline.
+  const bool known = user.opcode <= SOFTIB_WR_SEND_WITH_INV ||
+                     (user.opcode == SOFTIB_WR_ATOMIC_WRITE && user.dma.num_sge == 0 &&
+                      user.dma.length == sizeof(std::uint64_t));
+  wr.opcode = known ? user.opcode : kUnknownOpcode;
   wr.flags = static_cast<std::uint8_t>(user.send_flags);
   wr.ex = user.ex;
   wr.inline_length = user.dma.length;
@@ -149,7 +154,11 @@ void SendRing::read(std::uint32_t position, SendWqe& wqe) const {
 
   const std::byte* data = entry + send_header_bytes(user_);
   if (wqe.has_flag(SOFTIB_SEND_INLINE)) {
-    if (wqe.wr.inline_length > max_inline_ || wqe.is_read_or_atomic()) {
+    // Every slot has room for an atomic write's word, whatever the QP's inline limit.
+    static_assert(sizeof(softib_user_send_wqe) + 8 <= std::bit_ceil(sizeof(softib_user_send_wqe)));
+    const bool word = user_ && wqe.wr.opcode == SOFTIB_WR_ATOMIC_WRITE;
+    if (wqe.wr.inline_length > (word ? sizeof(std::uint64_t) : max_inline_) ||
+        wqe.is_read_or_atomic()) {
       wqe.status = SOFTIB_WC_LOC_QP_OP_ERR;
       return;
     }
