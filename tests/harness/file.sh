@@ -9,6 +9,11 @@ runs_on() {
 	file_kernels=" $* "
 }
 
+# short_run TEST...: the debug kernel is slow, so it runs only these unless a pattern names others.
+short_run() {
+	short_tests=("$@")
+}
+
 # time_limit SECONDS [TEST...]: for those tests, or for each test of the file.
 time_limit() {
 	local name
@@ -22,6 +27,10 @@ time_limit() {
 # A file that makes its tests from a table or a program redefines these two.
 # list_tests is given the pattern that will choose among its names.
 list_tests() {
+	if [[ ${KERNEL-} == debug && ${1-} == '*' ]] && ((${#short_tests[@]})); then
+		printf '%s\n' "${short_tests[@]}"
+		return
+	fi
 	sed -n 's/^\(test_[A-Za-z0-9_]*\)().*/\1/p' "$TEST_FILE"
 }
 
@@ -33,6 +42,7 @@ run_test() {
 load_test_file() {
 	TEST_FILE=$1
 	file_kernels=' debian-6.12 '
+	short_tests=()
 	declare -gA limits_s=([file]=60)
 	# shellcheck source=/dev/null
 	. "$1"

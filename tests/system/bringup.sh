@@ -2,6 +2,8 @@
 # shellcheck shell=bash
 # From modprobe to an Active subnet, and back.
 runs_on debian-6.12 debian-6.1 debug
+short_run test_new_node_description_reaches_opensm_as_trap_144 \
+	test_rmmod_removes_devices_that_are_in_use
 
 test_modprobe_gives_two_initializing_adapters() {
 	local device

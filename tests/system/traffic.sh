@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # Data between two devices, addressed by LID alone, and within one device.
 runs_on debian-6.12 debian-6.1 debug
+short_run test_rc_pingpong_with_events test_ud_pingpong_with_events test_ib_read_bw
 
 set_up_file() {
 	start_subnet
