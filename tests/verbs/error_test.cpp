@@ -215,7 +215,7 @@ TEST_F(Error, OperationThatTheTransportLacks) {
       {IBV_QPT_UC, IBV_WR_ATOMIC_FETCH_AND_ADD},
       {IBV_QPT_UD, IBV_WR_RDMA_WRITE},
       {IBV_QPT_RC, IBV_WR_TSO},
-      {IBV_QPT_RC, IBV_WR_ATOMIC_WRITE},
+      {IBV_QPT_UD, IBV_WR_ATOMIC_WRITE},
       {IBV_QPT_RC, static_cast<ibv_wr_opcode>(IBV_WR_ATOMIC_WRITE - 1)},
   }};
   for (const auto& [type, opcode] : cases) {
