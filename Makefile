@@ -3,11 +3,12 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-.PHONY: help demo test lint all module clean
+.PHONY: help demo test test-all lint all module clean
 
 help:
 	@echo 'make demo     bring a subnet up in a VM and send data across it'
-	@echo 'make test     run every test; TESTS="FILE[:TEST]..." picks some'
+	@echo 'make test     run the tests; TESTS="FILE[:TEST]..." picks some'
+	@echo 'make test-all run the long tests too'
 	@echo 'make lint     check style and run the static checkers'
 	@echo 'make all      build the module for the VM, and the softib command, in build/'
 	@echo 'make module   build softib.ko here, for the running kernel or for KDIR'
@@ -18,6 +19,9 @@ demo:
 
 test:
 	@set -f; tests/run $(TESTS)
+
+test-all:
+	@set -f; tests/run --long $(TESTS)
 
 lint:
 	@tools/lint

@@ -14,6 +14,11 @@ short_run() {
 	short_tests=("$@")
 }
 
+# long_tests TEST...: these run only in "make test-all", or if a selector names them.
+long_tests() {
+	file_long_tests+="$* "
+}
+
 # time_limit SECONDS [TEST...]: for those tests, or for each test of the file.
 time_limit() {
 	local name
@@ -43,6 +48,7 @@ load_test_file() {
 	TEST_FILE=$1
 	file_kernels=' debian-6.12 '
 	short_tests=()
+	file_long_tests=' '
 	declare -gA limits_s=([file]=60)
 	# shellcheck source=/dev/null
 	. "$1"

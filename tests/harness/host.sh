@@ -27,7 +27,7 @@ boot() {
 
 	exec {vm}< <(exec "$TOP/tools/vm/run" --kernel "$1" "${VM_OPTIONS[@]}" \
 		--console "$LOGS/$1-$((++boots)).console" -- \
-		env VERBOSE="$VERBOSE" "$TOP/tests/harness/guest" "$@" 2>&1 </dev/null)
+		env VERBOSE="$VERBOSE" LONG="$LONG" "$TOP/tests/harness/guest" "$@" 2>&1 </dev/null)
 	vm_pid=$!
 	while IFS= read -r -t "$patience_s" -u "$vm" line || { status=$? && false; }; do
 		case $line in
