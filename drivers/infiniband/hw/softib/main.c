@@ -17,6 +17,11 @@
 /* Each node has this many GUIDs: its own, then those of its ports. */
 #define GUIDS_PER_NODE		16
 #define GUIDS_PER_FABRIC	((SOFTIB_MAX_NODE_PORTS + 1) * GUIDS_PER_NODE)
+/*
+ * The SRP target listens on a node GUID as its service ID, and the CM refuses
+ * those that start with 0x02: it assigns them itself.
+ */
+#define GUID_PREFIX		(0x0653ULL << 48)
 #define SWITCH_NODE		0
 
 static unsigned int hcas = 2;
@@ -54,8 +59,7 @@ static u64 __init guid_from_host_name(void)
 {
 	const char *name = utsname()->nodename;
 
-	return (u64)(SOFTIB_VENDOR_ID >> 8) << 48 |
-	       (u64)crc32_le(~0U, name, strlen(name)) << 16;
+	return GUID_PREFIX | (u64)crc32_le(~0U, name, strlen(name)) << 16;
 }
 
 static int __init add_switch(struct softib_builder *builder,
