@@ -112,14 +112,9 @@ tools_are_fresh() {
 configure_workloads() {
 	local host_id=8c1f6f0e-5d0b-4c56-9b0e-736f66746962
 
-	ln -sf mpirun.openmpi "$TREE/usr/bin/mpirun"
-	ln -sf mpiexec.openmpi "$TREE/usr/bin/mpiexec"
-	ln -sf ../libpsm1/libpsm_infinipath.so.1.16 "$TREE/usr/lib/x86_64-linux-gnu/libpsm_infinipath.so.1"
 	echo InitiatorName=iqn.1993-08.org.debian:01:softib-vm >"$TREE/etc/iscsi/initiatorname.iscsi"
 	echo $host_id >"$TREE/etc/nvme/hostid"
 	echo nqn.2014-08.org.nvmexpress:uuid:$host_id >"$TREE/etc/nvme/hostnqn"
-	mkdir -p "$TREE/var/lib/nfs/v4recovery"
-	: >"$TREE/etc/exports"
 }
 
 unpack_tools() {

@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# IP over InfiniBand, with each end in a network namespace of its own.
+# shellcheck source=../harness/workload.sh
+. "$TOP/tests/harness/workload.sh"
+time_limit 120
+
+BYTES=$((4 << 20))
+
+start_partitioned_sm() {
+	start_sm softib0 -P "$STATE/partitions.conf"
+}
+
+set_up_file() {
+	cp "$RECIPES/partitions.conf" "$STATE"
+	random_file "$STATE/data" $BYTES
+	modprobe softib
+	start_partitioned_sm
+	wait_active
+	recipe ipoib up
+}
+
+tear_down_file() {
+	stop_hosts
+}
+
+# use_mode MODE MTU
+use_mode() {
+	local host
+
+	for host in host0 host1; do
+		ip -n $host link set ib0 type ipoib mode "$1"
+		ip -n $host link set ib0 mtu "$2"
+	done
+	eventually reaches 192.0.2.2
+}
+
+reaches() {
+	on host0 ping -q -c 1 -W 1 "$1" >/dev/null
+}
+
+# has_carrier HOST INTERFACE 0|1
+has_carrier() {
+	[[ $(on "$1" cat "/sys/class/net/$2/carrier") == "$3" ]]
+}
+
+expect_same_payload() {
+	expect_equal "$(sha256sum <copy)" "$(sha256sum <"$STATE/data")"
+	rm copy
+}
+
+# expect_copy ADDRESS
+expect_copy() {
+	expect_crossing $BYTES 0 recipe ipoib copy "$STATE/data" copy "$1"
+	expect_same_payload
+}
+
+# expect_echoes COMMAND...: it gets 100 echoes of 1900 bytes, which ping compares.
+expect_echoes() {
+	expect_crossing 190000 190000 "$@"
+	expect_no_match "$OUTPUT" 'wrong data|DUP|truncated'
+}
+
+# expect_ping ADDRESS [ARGUMENT...]
+expect_ping() {
+	expect_echoes on host0 ping -c 100 -i 0.01 -w 60 -s 1900 "$@"
+}
+
+test_datagram_mode_carries_ipv4() {
+	use_mode datagram 2044
+	expect_ping 192.0.2.2
+	expect_copy 192.0.2.2
+	expect_no_match "$(rdma resource show qp)" 'type RC'
+}
+
+test_connected_mode_carries_ipv4() {
+	use_mode connected 65520
+	expect_output ' 1 received' on host0 ping -c 1 -w 30 -M 'do' -s $((65520 - 28)) 192.0.2.2
+	expect_copy 192.0.2.2
+	expect_output 'type RC state RTS' rdma resource show qp link softib0/1
+}
+
+test_both_modes_carry_ipv6() {
+	local mode
+
+	[[ -d /proc/sys/net/ipv6 ]] || skip "this kernel has no IPv6"
+	for mode in 'connected 65520' 'datagram 2044'; do
+		use_mode "${mode% *}" "${mode#* }"
+		eventually reaches 2001:db8::2
+		expect_copy 2001:db8::2
+	done
+	expect_ping ff02::1%ib0 -L
+}
+
+test_multicast_reaches_a_member() {
+	use_mode datagram 2044
+	expect_echoes recipe ipoib multicast
+	expect_match "$OUTPUT" 'bytes from 192\.0\.2\.2'
+}
+
+# ports_in_partition COUNT
+ports_in_partition() {
+	[[ $(cat /sys/class/infiniband/softib[01]/ports/1/pkeys/* | grep -c 0x8001) == "$1" ]]
+}
+
+test_child_follows_its_partition() {
+	local host
+
+	use_mode datagram 2044
+	ports_in_partition 2
+	recipe ipoib child
+	expect_copy 198.51.100.2
+
+	sed -i /Blue/d "$STATE/partitions.conf"
+	kill -HUP "$(sm_pid)"
+	eventually ports_in_partition 0
+	for host in host0 host1; do
+		eventually has_carrier $host ib0.8001 0
+	done
+	! reaches 198.51.100.2 || fail "a ping crossed a partition that is gone"
+	eventually reaches 192.0.2.2
+
+	cp "$RECIPES/partitions.conf" "$STATE"
+	kill -HUP "$(sm_pid)"
+	eventually ports_in_partition 2
+	eventually reaches 198.51.100.2
+	expect_ping 198.51.100.2
+	for host in host0 host1; do
+		ip -n $host link delete ib0.8001
+	done
+}
