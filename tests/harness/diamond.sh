@@ -75,3 +75,8 @@ exit_port() {
 expect_above() {
 	(($1 > $2)) || fail "expected more than $2, got '$1'"
 }
+
+# has_received DEVICE WORDS: a condition.
+has_received() {
+	(($(<"$(port_dir "$1")/counters/port_rcv_data") > $2))
+}
