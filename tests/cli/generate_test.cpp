@@ -57,9 +57,9 @@ TEST(Generate, ATorusWrapsAroundExceptInADimensionOfTwo) {
 TEST(Generate, TheTorusConfigurationNamesTheNeighboursOfOneSwitch) {
   EXPECT_EQ(torus_2qos_conf({{4, 2}, 1}),
             "torus 4 2m 1\n"
-            "xp_link 0x0200000200000100 0x0200000200000200\n"
-            "xm_link 0x0200000200000100 0x0200000200000400\n"
-            "yp_link 0x0200000200000100 0x0200000200000500\n"
+            "xp_link 0x0600000200000100 0x0600000200000200\n"
+            "xm_link 0x0600000200000100 0x0600000200000400\n"
+            "yp_link 0x0600000200000100 0x0600000200000500\n"
             "portgroup_max_ports 16\n");
 }
 

@@ -7,7 +7,7 @@ test_attach_and_detach_while_the_subnet_runs() {
 	load_lab
 	start_sm softib0
 	expect_equal "$(softib attach host4 --name lab_0)" lab_0
-	expect_equal "$(softib attach 0x0200000300000200)" softib2
+	expect_equal "$(softib attach 0x0600000300000200)" softib2
 	wait_active
 	expect_pingpong lab_0 softib2 ibv_rc_pingpong -e
 

@@ -15,7 +15,7 @@ constexpr std::string_view kPairSeparator = "' - '";
 constexpr auto kNone = std::string_view::npos;
 
 // Made-up GUIDs are locally administered EUI-64s, with room for a node's ports after its own.
-constexpr Guid kMadeUpGuidBase = 0x0200'0001'0000'0000;
+constexpr Guid kMadeUpGuidBase = 0x0600'0001'0000'0000;
 constexpr Guid kMadeUpGuidStep = 0x100;
 
 std::string_view noun(NodeType type) {

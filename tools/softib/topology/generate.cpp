@@ -13,9 +13,10 @@
 namespace softib::cli {
 namespace {
 
-// Locally administered EUI-64s.
-constexpr Guid kSwitchGuidBase = 0x0200'0002'0000'0000;
-constexpr Guid kHostGuidBase = 0x0200'0003'0000'0000;
+// Locally administered EUI-64s. The SRP target listens on a node GUID as its service ID, and the CM
+// keeps those that start with 0x02 for itself.
+constexpr Guid kSwitchGuidBase = 0x0600'0002'0000'0000;
+constexpr Guid kHostGuidBase = 0x0600'0003'0000'0000;
 constexpr Guid kGuidStep = 0x100;
 
 constexpr std::uint16_t kSwitchXDeviceId = 0xc738;
