@@ -89,6 +89,17 @@ TEST_F(RcError, AnAtomicMustBeAlignedAndEightBytesLong) {
   expect_failure(rdma(SOFTIB_WR_ATOMIC_CMP_AND_SWP, {a.mr.sge(0, 4)}, b.mr), SOFTIB_WC_LOC_LEN_ERR);
 }
 
+TEST_F(RcError, AnAtomicWriteMustBeAligned) {
+  Send word = rdma(SOFTIB_WR_ATOMIC_WRITE, {}, b.mr, 16);
+  word.inline_data = pattern(8);
+  a.qp.post(word);
+  EXPECT_EQ(a.sent().opcode, SOFTIB_WC_ATOMIC_WRITE);
+  EXPECT_EQ(b.mr.read(16, 8), pattern(8));
+
+  word.wr.rdma.remote_addr += 4;
+  expect_failure(word, SOFTIB_WC_LOC_QP_OP_ERR);
+}
+
 TEST_F(RcError, ABadLocalKeyIsAProtectionError) {
   const Mr read_only(a.adapter, 4096, {.access = 0});
   const Mr other_pd(a.adapter, 4096, {.pdn = a.adapter.alloc_pd()});
