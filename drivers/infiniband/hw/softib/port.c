@@ -66,7 +66,6 @@ int softib_get_port_immutable(struct ib_device *ibdev, u32 port_num,
 	return 0;
 }
 
-/* As on hardware, an entry with no GUID still shows the prefix. */
 int softib_query_gid(struct ib_device *ibdev, u32 port_num, int index,
 		     union ib_gid *gid)
 {
