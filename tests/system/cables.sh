@@ -28,6 +28,8 @@ test_slow_cable_holds_a_sender_back_and_loses_nothing() {
 	local client
 
 	start_diamond
+	# A late sweep would find host2 silent, and take its routes away.
+	stop_sm
 	softib fault leaf2/1 --delay 10s
 	# UC sends nothing twice, and these 1,600 packets are more than the cable takes at once.
 	start_server softib1 ib_write_bw -F -c UC -m 256 -s 4096 -n 100
