@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # The module's parameters, and living beside the driver whose user ABI it borrows.
 runs_on debian-6.12 debian-6.1 debug
+short_run test_unloading_rdma_rxe_detaches_the_adapters
 
 # expect_refused PATTERN MODULE_PARAMETER...
 expect_refused() {
