@@ -5,7 +5,7 @@
 . "$TOP/tests/harness/diamond.sh"
 time_limit 120
 
-# expect_sysfs_counters DEVICE: every file gives a number.
+# expect_sysfs_counters DEVICE: every file gives a number, and the exporter has them.
 expect_sysfs_counters() {
 	local file files=("$(port_dir "$1")"/counters/*)
 
@@ -13,6 +13,9 @@ expect_sysfs_counters() {
 	for file in "${files[@]}"; do
 		[[ $(<"$file") =~ ^[0-9]+$ ]] || fail "$file gives '$(<"$file")'"
 	done
+	eventually wget -q -O metrics http://127.0.0.1:9100/metrics
+	expect_match "$(<metrics)" '^node_scrape_collector_success\{collector="infiniband"\} 1$' \
+		"^node_infiniband_link_downed_total\\{device=\"$1\",port=\"1\"\\} [0-9]"
 }
 
 test_traffic_is_counted_on_each_port_of_its_route() {
@@ -64,6 +67,8 @@ test_set_counters_show_saturate_and_reset() {
 
 test_sysfs_counters_read_in_every_link_state() {
 	load_diamond
+	prometheus-node-exporter --web.listen-address 127.0.0.1:9100 \
+		--collector.disable-defaults --collector.infiniband >exporter.log 2>&1 &
 	port_is INIT softib1
 	expect_sysfs_counters softib1
 	softib link host2/1 down
