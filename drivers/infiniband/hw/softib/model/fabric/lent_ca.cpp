@@ -54,7 +54,6 @@ void LentCa::refresh(std::uint8_t number) {
   registers.lid.set(port.lid.get());
   registers.lmc.set(port.lmc.get());
   registers.mtu_cap.set(node_.common->mtu_cap);
-  registers.active_mtu.set(port.neighbor_mtu.get());
   registers.gid_prefix.set(port.gid_prefix);
   for (std::size_t i = 0; i < registers.p_keys.size(); ++i) {
     registers.p_keys[i].set(port.p_key(i));

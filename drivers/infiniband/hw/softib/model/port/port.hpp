@@ -36,7 +36,6 @@ struct PortRegisters {
   Relaxed<std::uint16_t> lid;
   Relaxed<std::uint8_t> lmc;
   Relaxed<std::uint8_t> mtu_cap{kMtu4096};
-  Relaxed<std::uint8_t> active_mtu{kMtu4096};
   Relaxed<std::uint64_t> gid_prefix{kDefaultGidPrefix};
   std::array<Relaxed<std::uint16_t>, SOFTIB_PKEY_TABLE_SIZE> p_keys;
   std::array<Relaxed<std::uint64_t>, SOFTIB_GID_TABLE_SIZE> guids;
