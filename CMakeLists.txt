@@ -12,13 +12,27 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+# A user's newer compiler may warn of more, and must still build the command.
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${BUILD_TESTING})
 add_compile_options(-Wall -Wextra)
 
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
+
+# Makes a target's sources in each directory one translation unit. Most of a
+# compiler's time, and of clang-tidy's, goes into the headers that they share.
+function(softib_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    file(REAL_PATH ${source} path)
+    cmake_path(GET path PARENT_PATH directory)
+    cmake_path(GET directory FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
 
 set(parts tools/softib)
 

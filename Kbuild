@@ -10,7 +10,8 @@ driver := drivers/infiniband/hw/softib
 objects = $(sort $(patsubst $(src)/%,%.o,$(basename $(wildcard $(src)/$(1)))))
 
 obj-$(CONFIG_INFINIBAND_SOFTIB) += softib.o
-softib-y := $(call objects,$(driver)/*.c) $(call objects,$(driver)/model/*/*.cpp)
+layers := $(sort $(dir $(call objects,$(driver)/model/*/*.cpp)))
+softib-y := $(call objects,$(driver)/*.c) $(addsuffix layer.o,$(layers))
 
 ifeq ($(CONFIG_INFINIBAND_SOFTIB_KUNIT_TEST),m)
 kunit-exports := $(call objects,tests/kunit/exports.c)

@@ -8,6 +8,7 @@ add_executable(cli_tests
   reader_test.cpp
   shared_test.cpp
   view_test.cpp)
+softib_unite(cli_tests)
 target_compile_definitions(cli_tests PRIVATE SOFTIB_SHARED="${PROJECT_SOURCE_DIR}/../shared")
 target_compile_options(cli_tests PRIVATE -O0)
 target_link_libraries(cli_tests PRIVATE softib_cli GTest::gmock_main ZLIB::ZLIB)

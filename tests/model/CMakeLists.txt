@@ -10,6 +10,7 @@ set(model_dir ${PROJECT_SOURCE_DIR}/drivers/infiniband/hw/softib/model)
 
 file(GLOB model_sources CONFIGURE_DEPENDS ${model_dir}/*/*.cpp support/os_*.cpp support/driver.cpp)
 add_library(softib_model STATIC ${model_sources})
+softib_unite(softib_model)
 target_include_directories(softib_model PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${model_dir} ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(softib_model PUBLIC ZLIB::ZLIB Threads::Threads)
@@ -27,6 +28,7 @@ list(REMOVE_DUPLICATES suites)
 foreach(suite ${suites})
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   add_executable(model_${suite}_test ${sources})
+  softib_unite(model_${suite}_test)
   # Optimising a test's own code triples the time to compile it and saves little.
   target_compile_options(model_${suite}_test PRIVATE -O0 -g1)
   target_link_libraries(model_${suite}_test PRIVATE softib_model_main)

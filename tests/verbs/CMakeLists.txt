@@ -8,6 +8,6 @@ add_executable(verbs_test ${sources})
 target_link_libraries(verbs_test PRIVATE ibverbs GTest::gtest_main)
 # Designated initializers leave the rest of the verbs' large structures zero on purpose.
 target_compile_options(verbs_test PRIVATE -Wno-missing-field-initializers)
-target_precompile_headers(verbs_test PRIVATE <gtest/gtest.h>)
+softib_unite(verbs_test)
 # Optimising a test's own code triples the time to compile it and saves little.
 target_compile_options(verbs_test PRIVATE -O0)

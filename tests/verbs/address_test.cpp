@@ -9,7 +9,6 @@ namespace {
 
 using Address = TwoHcas;
 
-constexpr Shape kUd{.type = IBV_QPT_UD};
 
 // tests/system/verbs.sh makes these partitions. In the first only softib0 is a full member, and in
 // the second nobody is.

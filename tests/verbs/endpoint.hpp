@@ -4,6 +4,8 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
+
 #include "verbs.hpp"
 
 namespace verbs {
@@ -22,6 +24,9 @@ struct Shape {
   ibv_pd* pd = nullptr;
   bool signal_all = false;
 };
+
+constexpr Shape kUd{.type = IBV_QPT_UD};
+constexpr std::array kTypes{IBV_QPT_RC, IBV_QPT_UC, IBV_QPT_UD};
 
 // How it is brought up.
 struct Path {

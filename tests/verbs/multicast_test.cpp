@@ -9,7 +9,6 @@
 namespace verbs {
 namespace {
 
-constexpr Shape kUd{.type = IBV_QPT_UD};
 constexpr std::uint32_t kMulticastQpn = 0xffffff;
 
 ibv_gid group_gid(std::uint16_t number) {

@@ -10,7 +10,6 @@ namespace {
 
 using State = TwoHcas;
 
-constexpr std::array kTypes{IBV_QPT_RC, IBV_QPT_UC, IBV_QPT_UD};
 
 TEST_F(State, QueryGivesWhatWasSet) {
   const Path path{.mtu = IBV_MTU_512,

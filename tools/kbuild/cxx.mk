@@ -16,8 +16,13 @@ cxx_flags = -Wp,-MMD,$(depfile) \
 # The tables of ftrace and objtool point into every copy, so the groups are
 # dissolved: the copies stay, and their symbols are weak.
 quiet_cmd_cxx_o_cpp = CXX [M] $@
-      cmd_cxx_o_cpp = $(CC) -x c++ $(cxx_flags) -c -o $@ $<; \
+      cmd_cxx_o_cpp = $(CC) -x c++ $(cxx_flags) $(addprefix -include ,$(cxx_sources)) \
+	-c -o $@ /dev/null; \
 	$(OBJCOPY) --remove-section=.group $@ $(cmd_objtool)
 
-$(obj)/%.o: $(src)/%.cpp FORCE
+# A directory's sources are one translation unit, which compiles several times
+# faster than its parts and lets the compiler inline across them.
+cxx_sources = $(sort $(wildcard $(src)/$*/*.cpp))
+
+$(obj)/%/layer.o: FORCE
 	$(call if_changed_dep,cxx_o_cpp)

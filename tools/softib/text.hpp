@@ -9,6 +9,9 @@
 
 namespace softib::cli {
 
+// What a search gives if it finds nothing.
+inline constexpr auto kNone = std::string_view::npos;
+
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 

@@ -12,7 +12,6 @@ namespace softib::cli {
 namespace {
 
 constexpr std::string_view kPairSeparator = "' - '";
-constexpr auto kNone = std::string_view::npos;
 
 // Made-up GUIDs are locally administered EUI-64s, with room for a node's ports after its own.
 constexpr Guid kMadeUpGuidBase = 0x0600'0001'0000'0000;

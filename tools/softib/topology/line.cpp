@@ -15,7 +15,6 @@ constexpr std::size_t kGuidDigits = 16;
 constexpr std::size_t kGuidIdLength = 2 + kGuidDigits;
 constexpr std::uint64_t kAny = std::numeric_limits<std::uint64_t>::max();
 constexpr std::uint64_t kFirstMulticastLid = 0xc000;
-constexpr auto kNone = std::string_view::npos;
 
 template <typename T>
 using Keyword = std::pair<std::string_view, T>;

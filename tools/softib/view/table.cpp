@@ -35,7 +35,7 @@ std::string align(const std::vector<Cells>& rows) {
 
 std::string lid_text(const Port& port) { return port.lid == 0 ? "-" : std::to_string(port.lid); }
 
-std::string trouble_text(const Cable& cable) {
+std::string trouble_cell(const Cable& cable) {
   Cells parts;
   if (!cable.link_up) {
     parts.emplace_back(cable.plugged ? "down" : "pulled");
@@ -75,7 +75,7 @@ std::string fabric_table(const Topology& topology) {
   }
   std::vector<Cells> troubles{{"CABLE", "TO", "TROUBLE"}};
   for (const Cable& cable : topology.cables) {
-    if (std::string trouble = trouble_text(cable); !trouble.empty()) {
+    if (std::string trouble = trouble_cell(cable); !trouble.empty()) {
       troubles.push_back({topology.port_name(cable.ends[0]), topology.port_name(cable.ends[1]),
                           std::move(trouble)});
     }
@@ -95,7 +95,7 @@ std::string node_table(const Topology& topology, NodeIndex index) {
     if (const Cable* cable = topology.cable_at({index, number})) {
       row.push_back(cable->link_up ? rate_name(cable->rate) : "-");
       row.push_back(topology.port_name(cable->other_end({index, number})));
-      row.push_back(trouble_text(*cable));
+      row.push_back(trouble_cell(*cable));
     }
   }
   return fmt::format("{} \"{}\", GUID {}, vendor {:#x}, device {:#x}{}\n\n{}", type_name(node.type),

@@ -174,7 +174,7 @@ MadStatus clear(Call& call) {
   return clear_counters(call, kLayout);
 }
 
-MadStatus get_class_port_info(Call& call) {
+MadStatus get_pma_class_port_info(Call& call) {
   constexpr std::uint16_t kAllPortSelect = 1U << 8;
   constexpr std::uint16_t kExtendedWidth = 1U << 9;
   constexpr std::uint16_t kXmitWait = 1U << 12;
@@ -187,8 +187,8 @@ MadStatus get_class_port_info(Call& call) {
 
 constexpr ClassVersion kPerfV1{MadClass::kPerf, 1};
 
-constexpr std::array kHandlers{
-    Handler{kPerfV1, Method::kGet, Attr::kClassPortInfo, get_class_port_info},
+constexpr std::array kPmaHandlers{
+    Handler{kPerfV1, Method::kGet, Attr::kClassPortInfo, get_pma_class_port_info},
     Handler{kPerfV1, Method::kGet, Attr::kPortCounters, get<kPortCounters>},
     Handler{kPerfV1, Method::kSet, Attr::kPortCounters, clear<kPortCounters>},
     Handler{kPerfV1, Method::kGet, Attr::kPortCountersExtended, get<kExtended>},
@@ -198,10 +198,10 @@ constexpr std::array kHandlers{
     Handler{kPerfV1, Method::kGet, Attr::kPortXmitDiscardDetails, get<kXmitDiscards>},
     Handler{kPerfV1, Method::kSet, Attr::kPortXmitDiscardDetails, clear<kXmitDiscards>},
 };
-static_assert(keys_are_unique(kHandlers));
+static_assert(keys_are_unique(kPmaHandlers));
 
 }  // namespace
 
-constinit const Agent kPma{kHandlers, Mad::kData, sizeof(Mad) - Mad::kData};
+constinit const Agent kPma{kPmaHandlers, Mad::kData, sizeof(Mad) - Mad::kData};
 
 }  // namespace softib::agent

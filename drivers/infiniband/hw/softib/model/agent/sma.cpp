@@ -42,7 +42,7 @@ MadStatus repress_trap(Call& call) {
 
 constexpr ClassVersion kSubnV1{MadClass::kSubn, 1};
 
-constexpr std::array kHandlers{
+constexpr std::array kSmaHandlers{
     Handler{kSubnV1, Method::kGet, Attr::kPortInfo, get_port_info},
     Handler{kSubnV1, Method::kSet, Attr::kPortInfo, set_port_info},
     Handler{kSubnV1, Method::kGet, Attr::kNodeInfo, get_node_info},
@@ -65,11 +65,11 @@ constexpr std::array kHandlers{
     Handler{kSubnV1, Method::kSet, Attr::kGuidInfo, set_guid_info},
     Handler{kSubnV1, Method::kTrapRepress, Attr::kNotice, repress_trap},
 };
-static_assert(keys_are_unique(kHandlers));
+static_assert(keys_are_unique(kSmaHandlers));
 
 }  // namespace
 
-constinit const Agent kSma{kHandlers, Mad::kData, Mad::kSmpDataBytes, check_m_key};
+constinit const Agent kSma{kSmaHandlers, Mad::kData, Mad::kSmpDataBytes, check_m_key};
 
 ManagedPort* addressed_port(const Call& call, std::uint32_t number) {
   if (number == 0 && !call.node.is_switch()) {

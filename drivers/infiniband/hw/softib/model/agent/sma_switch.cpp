@@ -9,14 +9,14 @@ namespace softib::agent {
 namespace {
 
 // The entries of a forwarding table that a request's modifier names.
-struct Block {
+struct TableBlock {
   MadStatus status;
   std::size_t first = 0;
   std::size_t count = 0;
 };
 
 template <typename Attribute>
-Block block_of(const Call& call, std::size_t number, std::size_t capacity) {
+TableBlock table_block(const Call& call, std::size_t number, std::size_t capacity) {
   constexpr std::size_t kEntries = std::tuple_size_v<Attribute>;
   const std::size_t first = number * kEntries;
   if (!call.node.is_switch()) {
@@ -28,17 +28,17 @@ Block block_of(const Call& call, std::size_t number, std::size_t capacity) {
   return {MadStatus::kOk, first, std::min(kEntries, capacity - first)};
 }
 
-Block linear_block(const Call& call) {
-  return block_of<LinearForwardingBlock>(call, call.modifier(), call.node.common->lft_size);
+TableBlock linear_block(const Call& call) {
+  return table_block<LinearForwardingBlock>(call, call.modifier(), call.node.common->lft_size);
 }
 
 unsigned mask_position(const Call& call) { return call.modifier() >> 28; }
 
 // Its entries are masks_per_mlid() apart.
-Block multicast_block(const Call& call) {
+TableBlock multicast_block(const Call& call) {
   const unsigned masks = call.node.masks_per_mlid();
   const std::size_t capacity = mask_position(call) < masks ? call.node.common->mft_size : 0;
-  Block block = block_of<MulticastForwardingBlock>(call, call.modifier() & 0x1ff, capacity);
+  TableBlock block = table_block<MulticastForwardingBlock>(call, call.modifier() & 0x1ff, capacity);
   block.first = block.first * masks + mask_position(call);
   return block;
 }
@@ -94,7 +94,7 @@ MadStatus set_switch_info(Call& call) {
 }
 
 MadStatus get_linear_forwarding(Call& call) {
-  const Block block = linear_block(call);
+  const TableBlock block = linear_block(call);
   if (block.status != MadStatus::kOk) {
     return block.status;
   }
@@ -106,7 +106,7 @@ MadStatus get_linear_forwarding(Call& call) {
 }
 
 MadStatus set_linear_forwarding(Call& call) {
-  const Block block = linear_block(call);
+  const TableBlock block = linear_block(call);
   const auto ports = call.attribute<LinearForwardingBlock>();
   const auto port = [&](std::size_t i) { return ports[i]; };
   return call.node.switching.lft.assign(block.first, block.count, port, SwitchState::kNoPort)
@@ -115,7 +115,7 @@ MadStatus set_linear_forwarding(Call& call) {
 }
 
 MadStatus get_multicast_forwarding(Call& call) {
-  const Block block = multicast_block(call);
+  const TableBlock block = multicast_block(call);
   MulticastForwardingBlock masks{};
   for (std::size_t i = 0; i < block.count; ++i) {
     masks[i].set(call.node.switching.mft.get(block.first + i * call.node.masks_per_mlid()));
@@ -125,7 +125,7 @@ MadStatus get_multicast_forwarding(Call& call) {
 }
 
 MadStatus set_multicast_forwarding(Call& call) {
-  const Block block = multicast_block(call);
+  const TableBlock block = multicast_block(call);
   if (block.status != MadStatus::kOk) {
     return block.status;
   }
