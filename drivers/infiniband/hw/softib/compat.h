@@ -5,6 +5,7 @@
 
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
 
@@ -15,6 +16,27 @@
 #else
 #define SOFTIB_CREATE_CQ_ARG struct ib_udata
 #define softib_create_cq_udata(arg) (arg)
+#endif
+
+/* The last arguments of reg_user_mr. The device makes no DMA handles. */
+#ifdef HAVE_REG_USER_MR_DMAH
+#define SOFTIB_REG_USER_MR_ARGS struct ib_dmah *dmah, struct ib_udata *udata
+#else
+#define SOFTIB_REG_USER_MR_ARGS struct ib_udata *udata
+#endif
+
+#ifndef HAVE_RESIZE_USER_CQ
+#define resize_user_cq resize_cq
+#endif
+
+#ifdef HAVE_UNSIGNED_RESIZE_CQE
+#define SOFTIB_RESIZE_CQE unsigned int
+#else
+#define SOFTIB_RESIZE_CQE int
+#endif
+
+#ifndef HAVE_IB_UMEM_GET_VA
+#define ib_umem_get_va ib_umem_get
 #endif
 
 #ifndef HAVE_VM_FLAGS_SET

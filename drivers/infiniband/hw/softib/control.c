@@ -110,22 +110,19 @@ static int name_in_use(const char *name, struct softib_error *error)
 static int check_name(const char *name, bool replaced,
 		      struct softib_error *error)
 {
-	struct ib_device *other;
 	int err;
 
 	if (!name)
 		return 0;
 
 	err = check_spelling(name, error);
-	if (err || (replaced && softib_dev_by_name(name)))
+	if (err)
 		return err;
 
-	other = ib_device_get_by_name(name, RDMA_DRIVER_UNKNOWN);
-	if (!other)
-		return 0;
+	if (softib_is_foreign_name(name) || (!replaced && softib_dev_by_name(name)))
+		return name_in_use(name, error);
 
-	ib_device_put(other);
-	return name_in_use(name, error);
+	return 0;
 }
 
 static int publish(struct softib_dev *dev, const char *name)

@@ -57,7 +57,8 @@ int softib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
 	return 0;
 }
 
-int softib_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata)
+int softib_resize_cq(struct ib_cq *ibcq, SOFTIB_RESIZE_CQE cqe,
+		     struct ib_udata *udata)
 {
 	struct softib_cq *cq = to_softib_cq(ibcq);
 	struct softib_queue *queue;

@@ -87,7 +87,7 @@ static const struct ib_device_ops device_ops = {
 	.query_srq = softib_query_srq,
 	.reg_user_mr = softib_reg_user_mr,
 	.req_notify_cq = softib_req_notify_cq,
-	.resize_cq = softib_resize_cq,
+	.resize_user_cq = softib_resize_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_ah, softib_ah, ibah),
 	INIT_RDMA_OBJ_SIZE(ib_cq, softib_cq, ibcq),

@@ -64,6 +64,18 @@ int softib_check_foreign_guids(struct softib_fabric *fabric, u32 node,
 	return err;
 }
 
+bool softib_is_foreign_name(const char *name)
+{
+	struct foreign_dev *other;
+	bool found = false;
+
+	mutex_lock(&foreign_mutex);
+	list_for_each_entry(other, &foreign_devs, list)
+		found |= !strncmp(other->ibdev->name, name, IB_DEVICE_NAME_MAX);
+	mutex_unlock(&foreign_mutex);
+	return found;
+}
+
 static int foreign_add(struct ib_device *ibdev)
 {
 	struct foreign_dev *other;

@@ -90,7 +90,7 @@ static int list_pages(struct softib_mr *mr, struct softib_hw_mr_params *params)
 }
 
 struct ib_mr *softib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
-				 u64 iova, int access, struct ib_udata *udata)
+				 u64 iova, int access, SOFTIB_REG_USER_MR_ARGS)
 {
 	struct softib_hw_mr_params params = {
 		.iova = iova,
@@ -109,7 +109,7 @@ struct ib_mr *softib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 
-	umem = ib_umem_get(ibpd->device, start, length, access);
+	umem = ib_umem_get_va(ibpd->device, start, length, access);
 	if (IS_ERR(umem))
 		return finish_mr(mr, PTR_ERR(umem));
 	mr->umem = umem;

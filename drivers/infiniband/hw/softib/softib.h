@@ -181,6 +181,8 @@ extern struct ib_client softib_foreign_client;
 int softib_check_foreign_guids(struct softib_fabric *fabric, u32 node,
 			       struct softib_error *error);
 
+bool softib_is_foreign_name(const char *name);
+
 /* os.c */
 
 int softib_os_init(void);

@@ -142,7 +142,8 @@ int softib_destroy_ah(struct ib_ah *ibah, u32 flags);
 /* cq.c */
 int softib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
 		     SOFTIB_CREATE_CQ_ARG *arg);
-int softib_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata);
+int softib_resize_cq(struct ib_cq *ibcq, SOFTIB_RESIZE_CQE cqe,
+		     struct ib_udata *udata);
 int softib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
 int softib_poll_cq(struct ib_cq *ibcq, int num_entries, struct ib_wc *wc);
 int softib_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
@@ -182,7 +183,7 @@ int softib_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 /* mr.c */
 struct ib_mr *softib_get_dma_mr(struct ib_pd *ibpd, int access);
 struct ib_mr *softib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
-				 u64 iova, int access, struct ib_udata *udata);
+				 u64 iova, int access, SOFTIB_REG_USER_MR_ARGS);
 struct ib_mr *softib_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type,
 			      u32 max_pages);
 int softib_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int sg_nents,
