@@ -3,6 +3,8 @@
 # The RDMA connection manager, through the programs of rdmacm-utils and perftest.
 # shellcheck source=../harness/workload.sh
 . "$TOP/tests/harness/workload.sh"
+long_tests test_unanswered_request_times_out
+time_limit 240 test_unanswered_request_times_out
 
 set_up_file() {
 	start_hosts
@@ -84,4 +86,15 @@ test_killed_server_disconnects_its_client() {
 	eventually test -s client.out
 	kill -KILL $server
 	eventually grep -q 'client DISCONNECT EVENT' client.err
+}
+
+# The address stays known and the SA answers, so only the REQ and its 15 retries are lost.
+test_unanswered_request_times_out() {
+	ip -n host0 neighbour replace 192.0.2.2 dev ib0 lladdr "$(on host1 cat /sys/class/net/ib0/address)"
+	softib fault softib1 --loss 1
+	expect_failure 'RDMA_CM_EVENT_UNREACHABLE, error -110$' on host0 rping -c -a 192.0.2.2 -C 1
+	softib fault softib1 --clear
+	ip -n host0 neighbour delete 192.0.2.2 dev ib0
+	eventually on host0 ping -q -c 1 -W 1 192.0.2.2
+	expect_crossing 1200000 1200000 recipe cm rping
 }

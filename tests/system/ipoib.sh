@@ -3,6 +3,8 @@
 # IP over InfiniBand, with each end in a network namespace of its own.
 # shellcheck source=../harness/workload.sh
 . "$TOP/tests/harness/workload.sh"
+runs_on debian-6.12 latest
+long_tests test_{datagram,connected}_mode_survives_a_pulled_cable test_traffic_survives_an_sm_restart
 time_limit 120
 
 BYTES=$((4 << 20))
@@ -128,4 +130,56 @@ test_child_follows_its_partition() {
 	for host in host0 host1; do
 		ip -n $host link delete ib0.8001
 	done
+}
+
+# copy_through COMMAND...: one TCP connection carries half of the data before the command runs.
+copy_through() {
+	local copier
+
+	mkfifo pipe
+	recipe ipoib copy pipe copy &
+	copier=$!
+	{
+		head -c $((BYTES / 2))
+		"$@" >&2 </dev/null
+		cat
+	} <"$STATE/data" >pipe
+	wait $copier
+}
+
+pull_and_plug() {
+	softib link softib1 down
+	eventually has_carrier host1 ib0 0
+	! reaches 192.0.2.2 || fail "a ping crossed a pulled cable"
+	softib link softib1 up
+}
+
+test_datagram_mode_survives_a_pulled_cable() {
+	use_mode datagram 2044
+	expect_crossing $BYTES 0 copy_through pull_and_plug
+	expect_same_payload
+}
+
+test_connected_mode_survives_a_pulled_cable() {
+	use_mode connected 65520
+	expect_crossing $BYTES 0 copy_through pull_and_plug
+	expect_same_payload
+}
+
+restart_sm() {
+	stop_sm
+	start_partitioned_sm
+	# The next test needs this OpenSM too.
+	sm_pid >/sys/fs/cgroup/setup/cgroup.procs
+}
+
+# A new SM knows no groups, so ARP works only once both ports have joined again.
+test_traffic_survives_an_sm_restart() {
+	use_mode datagram 2044
+	expect_crossing $BYTES 0 copy_through restart_sm
+	expect_same_payload
+	ip -n host0 neighbour flush dev ib0
+	ip -n host1 neighbour flush dev ib0
+	eventually reaches 192.0.2.2
+	expect_echoes recipe ipoib multicast
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # rdma-core's own test suite, on softib and, as the mark to meet, on Soft-RoCE in the same boot.
+runs_on debian-6.12 latest
 time_limit 300
 
 # Soft-RoCE passes these, and they skip on any InfiniBand port.

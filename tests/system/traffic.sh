@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # Data between two devices, addressed by LID alone, and within one device.
-runs_on debian-6.12 debian-6.1 debug
+runs_on debian-6.12 debian-6.1 debug latest
 short_run test_rc_pingpong_with_events test_ud_pingpong_with_events test_ib_read_bw
 
 set_up_file() {

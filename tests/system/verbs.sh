@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The GoogleTest programs in tests/verbs: a process for each suite or, when a
 # pattern chooses among them, for each case.
-runs_on debian-6.12 debug
+runs_on debian-6.12 debug latest
 time_limit 180
 
 programs=$TOP/build/host/tests/verbs
