@@ -2,17 +2,25 @@
 # The commands that people run. The kernel's make reads Kbuild instead.
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
+PREFIX ?= /usr/local
+export PREFIX DESTDIR
 
-.PHONY: help demo test test-all lint all module clean
+.PHONY: help demo test test-all soak fuzz coverage bench lint all module install uninstall deb clean
 
 help:
-	@echo 'make demo     bring a subnet up in a VM and send data across it'
-	@echo 'make test     run the tests; TESTS="FILE[:TEST]..." picks some'
-	@echo 'make test-all run the long tests too'
-	@echo 'make lint     check style and run the static checkers'
-	@echo 'make all      build the module for the VM, and the softib command, in build/'
-	@echo 'make module   build softib.ko here, for the running kernel or for KDIR'
-	@echo 'make clean    remove what was built; the downloads stay in the cache'
+	@echo 'make demo       bring a subnet up in a VM and send data across it'
+	@echo 'make test       run the tests; TESTS="FILE[:TEST]..." picks some'
+	@echo 'make test-all   run the long tests too, and the newest kernel'
+	@echo 'make soak       run the long forms of the fuzzers and of the hardening tests'
+	@echo 'make fuzz       run only the fuzzers, for FUZZ_SECONDS each'
+	@echo 'make coverage   report the lines of the model that the host tests never run'
+	@echo 'make bench      measure softib beside its peers; BENCH="GROUP..." picks some'
+	@echo 'make lint       check style and run the static checkers'
+	@echo 'make all        build the module for the VM, and the softib command, in build/'
+	@echo 'make module     build softib.ko here, for the running kernel or for KDIR'
+	@echo 'make install    install under DESTDIR and PREFIX; "make uninstall" undoes it'
+	@echo 'make deb        build the packages softib-dkms and softib-tools in build/'
+	@echo 'make clean      remove what was built; the downloads stay in the cache'
 
 demo:
 	@tools/vm/run --minimal --timeout 600 -- tools/vm/guest/demo </dev/null
@@ -34,6 +42,12 @@ module:
 		echo 'softib: no kernel headers in $(KDIR): install linux-headers-$(shell uname -r), or set KDIR' >&2; \
 		exit 1; }
 	$(MAKE) -C '$(KDIR)' M='$(CURDIR)'
+
+install uninstall:
+	@tools/package/install $@
+
+deb:
+	@tools/package/deb
 
 clean:
 	rm -rf build Module.symvers modules.order

@@ -2,8 +2,6 @@
 # shellcheck shell=bash disable=SC2034
 # What a test file may declare, and what holds if it doesn't.
 
-SKIPPED=77
-
 # runs_on KERNEL...: the kernels on which "make test" runs the file.
 runs_on() {
 	file_kernels=" $* "
@@ -41,6 +39,17 @@ list_tests() {
 
 run_test() {
 	"$1"
+}
+
+# chosen_tests PATTERN: the names that it selects. "*" leaves the long ones out, unless LONG is set.
+chosen_tests() {
+	local name
+
+	for name in $(list_tests "$1"); do
+		[[ ${LONG-} || $1 != '*' || $file_long_tests != *" $name "* ]] || continue
+		# shellcheck disable=SC2053
+		[[ $name != $1 && $name != test_$1 ]] || echo "$name"
+	done
 }
 
 # load_test_file FILE: once in a shell.

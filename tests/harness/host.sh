@@ -2,6 +2,9 @@
 # shellcheck shell=bash
 # The host's side of a test run: GoogleTest programs, and the VMs that run the rest.
 
+# What a test file gets if it runs on "cluster".
+CLUSTER_KERNELS=debian-6.12,debian-6.12,debian-6.1
+
 # run_gtest PROGRAM: a result for each of its tests, or a failure if it crashes.
 run_gtest() {
 	local name=${1##*/} status=0 log=$LOGS/${1##*/}.log
@@ -16,7 +19,7 @@ run_host_tests() {
 	while read -r program; do
 		run_gtest "$program"
 		((++count))
-	done < <(find "$BUILD/host/tests" -maxdepth 2 -type f -executable ! -path '*/tests/verbs/*' | sort)
+	done < <(find "$BUILD/host/tests" -maxdepth 2 -type f -executable -name '*_test*' ! -path '*/tests/verbs/*' | sort)
 	((count)) || echo "FAIL [host] (no test program was built)"
 }
 
@@ -24,8 +27,10 @@ run_host_tests() {
 # to the file DONE. Fails if tests remain for another VM.
 boot() {
 	local line running='' patience_s=300 ended='' failed='' status=0 name vm
+	local machine=(--kernel "$1")
 
-	exec {vm}< <(exec "$TOP/tools/vm/run" --kernel "$1" "${VM_OPTIONS[@]}" \
+	[[ $1 != cluster ]] || machine=(--nodes 3 --kernel "$CLUSTER_KERNELS" --memory 2G)
+	exec {vm}< <(exec "$TOP/tools/vm/run" "${machine[@]}" "${VM_OPTIONS[@]}" \
 		--console "$LOGS/$1-$((++boots)).console" -- \
 		env VERBOSE="$VERBOSE" LONG="$LONG" "$TOP/tests/harness/guest" "$@" 2>&1 </dev/null)
 	vm_pid=$!
@@ -71,16 +76,17 @@ run_in_vm() {
 	done
 }
 
-# run_on_host FILE: a test file that needs no VM around it.
+# run_on_host FILE:PATTERN: a test file that needs no VM around it.
 run_on_host() (
-	local name dir
+	local file=${1%:*} name dir
 
-	load_test_file "$1"
+	load_test_file "$file"
+	file=${file##*/}
 	dir=$(mktemp -d)
 	trap 'rm -rf "$dir"' EXIT
-	for name in $(list_tests); do
+	for name in $(chosen_tests "${1##*:}"); do
 		mkdir "$dir/$name"
 		cd "$dir/$name" || exit
-		check "[host] vm:$name" "$name"
+		check "[host] ${file%.sh}:$name" "$name"
 	done
 )

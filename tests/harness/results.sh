@@ -2,6 +2,9 @@
 # shellcheck shell=bash
 # Results are lines that start with PASS, FAIL or SKIP. Anything else is indented.
 
+# The exit status of a test that cannot run here.
+SKIPPED=77
+
 # indent [FILE...]
 indent() {
 	sed 's/^/    /' "$@"
@@ -39,6 +42,8 @@ check() {
 	status=$?
 	if ((status == 0)); then
 		echo "PASS $1 ($((SECONDS - start)) s)"
+	elif ((status == SKIPPED)); then
+		echo "SKIP $1 ($(tail -n 1 "$log"))"
 	else
 		echo "FAIL $1"
 		indent "$log"

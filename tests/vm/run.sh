@@ -1,18 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
-# Tests of tools/vm/run itself. They run on the host, each in a new directory.
-
-vm() {
-	"$TOP/tools/vm/run" "${VM_OPTIONS[@]}" "$@"
-}
-
-# expect_status STATUS COMMAND...: the command's streams go to the files out and err.
-expect_status() {
-	local status=0
-
-	"${@:2}" >out 2>err || status=$?
-	((status == $1)) || fail "expected status $1, got $status:"$'\n'"$(cat out err)"
-}
+# tools/vm/run itself.
+# shellcheck source=../harness/vm.sh
+. "$TOP/tests/harness/vm.sh"
 
 # shellcheck disable=SC2016
 test_command_keeps_its_arguments_streams_directory_and_status() {
@@ -58,6 +48,9 @@ test_wrong_usage_is_named() {
 		--timeout.takes.a.number --timeout soon
 		--timeout.needs.a.value --timeout
 		--cpus.takes --cpus=0
+		--forward.takes --forward 65536
+		--nodes.takes --nodes 17
+		one.for.each --nodes 3 --kernel debug,debug
 		'missing'.is.not.a.directory --share missing
 	END
 }

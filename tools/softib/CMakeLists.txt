@@ -39,6 +39,7 @@ add_library(softib_cli STATIC
   view/pcap.cpp
   view/table.cpp
   view/tiers.cpp)
+softib_unite(softib_cli)
 target_include_directories(softib_cli PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/include/uapi)
 target_link_libraries(softib_cli
   PUBLIC fmt::fmt
@@ -56,10 +57,12 @@ install(FILES completion.bash
 
 find_program(RST2MAN NAMES rst2man rst2man.py)
 if(RST2MAN)
-  set(page ${PROJECT_SOURCE_DIR}/Documentation/softib.8.rst)
-  add_custom_command(OUTPUT softib.8 COMMAND ${RST2MAN} --strict ${page} softib.8 DEPENDS ${page})
-  add_custom_target(man ALL DEPENDS softib.8)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/softib.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
+  foreach(page softib.8 softib-vm.8)
+    set(source ${PROJECT_SOURCE_DIR}/Documentation/${page}.rst)
+    add_custom_command(OUTPUT ${page} COMMAND ${RST2MAN} --strict ${source} ${page} DEPENDS ${source})
+    add_custom_target(man-${page} ALL DEPENDS ${page})
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
+  endforeach()
 else()
   message(STATUS "No rst2man, so no man page; install python3-docutils to get it")
 endif()

@@ -33,7 +33,7 @@ kbuild() {
 		ln -sfn "$dir" "$alias"
 		dir=$alias
 	fi
-	from_tree env -u MAKEFLAGS make -s -j "$JOBS" -C "$KERNEL_DIR/build" M="$dir" \
+	with_kernel_tools env -u MAKEFLAGS make -s -j "$JOBS" -C "$KERNEL_DIR/build" M="$dir" \
 		SOFTIB_WERROR=1 "${@:2}" >&2 </dev/null
 }
 
@@ -51,7 +51,7 @@ stage_modules() {
 
 	# depmod reads every module of the kernel, which is slow; its result depends on this alone.
 	index=$({
-		echo "$KERNEL_DIR"
+		echo "$KERNEL_DIR $KERNEL_RELEASE"
 		kmod_tool modinfo "$stage"/updates/*.ko | grep -E '^(name|alias|depends|softdep):'
 	} | digest)
 	if [[ ! -f $2/index || $(<"$2/index") != "$index" ]]; then
@@ -96,13 +96,16 @@ update_host() {
 		die "the build in $HOST_BUILD failed"
 }
 
+# build_command [TARGET...]
 build_command() {
-	[[ -f $TOP/tools/softib/CMakeLists.txt ]] || return 0
-	locked "$HOST_BUILD/lock" update_host OFF softib
+	[[ ! $INSTALLED ]] || return 0
+	install_packages host-build
+	locked "$HOST_BUILD/lock" update_host OFF softib "$@"
 }
 
 # build_tests [TARGET...]
 build_tests() {
+	install_packages host-build
 	install_packages host-test
 	locked "$HOST_BUILD/lock" update_host ON "$@"
 }

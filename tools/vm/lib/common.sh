@@ -3,7 +3,6 @@
 # Places, messages and locks, for every script that runs on the host.
 
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../..")
-BUILD=$TOP/build
 CACHE=$(realpath -m "${XDG_CACHE_HOME:-$HOME/.cache}/softib")
 JOBS=${JOBS:-$(nproc)}
 
@@ -26,6 +25,17 @@ usage_error() {
 digest() {
 	sha256sum | cut -c1-16
 }
+
+# "make install" copies these scripts and the module's sources to PREFIX/share/softib.
+if [[ -f $TOP/CMakeLists.txt ]]; then
+	INSTALLED=''
+	BUILD=$TOP/build
+	SOFTIB=$BUILD/host/tools/softib/softib
+else
+	INSTALLED=yes
+	BUILD=$CACHE/builds/$(digest <<<"$TOP")
+	SOFTIB=${TOP%/*/*}/bin/softib
+fi
 
 # locked FILE COMMAND...: runs the command in a subshell that holds FILE's lock.
 locked() (

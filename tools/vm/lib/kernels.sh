@@ -6,16 +6,21 @@
 #   build       the tree that modules are built against
 #   modules     its /lib/modules/RELEASE
 #   initramfs   the modules needed to mount the root, named in loading order
+#   toolchain   if the host's compiler won't do, the one that does
 
 SOURCE_PACKAGE=linux-source-6.12
 KERNEL_SOURCE=$CACHE/$SOURCE_PACKAGE
 DEBUG_CONFIG=$TOP/tools/vm/debug.config
 
+# shellcheck source=kernel_host.sh
+. "$TOP/tools/vm/lib/kernel_host.sh"
+# shellcheck source=kernel_latest.sh
+. "$TOP/tools/vm/lib/kernel_latest.sh"
+
 check_kernel_name() {
 	case $1 in
-	debian-6.12 | debian-6.1 | debug) ;;
-	latest) usage_error "the kernel 'latest' is not supported yet" ;;
-	*) usage_error "unknown kernel '$1'; choose debian-6.12, debian-6.1 or debug" ;;
+	debian-6.12 | debian-6.1 | debug | latest | host) ;;
+	*) usage_error "unknown kernel '$1'; choose debian-6.12, debian-6.1, debug, latest or host" ;;
 	esac
 }
 
@@ -35,34 +40,54 @@ download_kernel() {
 		download "$1" "$image" "$headers" "${rest[@]}"
 }
 
-# finish_kernel DIR RELEASE: indexes the modules and picks those for the initramfs.
-finish_kernel() {
-	local dir=$1 release=$2 module name count=10
+# unpack_module FILE: prints it. Distributions compress modules in different ways.
+unpack_module() {
+	case $1 in
+	*.zst) zstd -dcq "$1" ;;
+	*.gz) gzip -dc "$1" ;;
+	*) xz -dcf "$1" ;;
+	esac
+}
 
-	ln -s "root/lib/modules/$release" "$dir/modules"
-	kmod_tool depmod -b "$dir/root" "$release"
+# pick_boot_modules DIR ROOT RELEASE: copies those for the initramfs, and marks DIR complete.
+pick_boot_modules() {
+	local dir=$1 module name count=10
+
 	mkdir "$dir/initramfs"
-	kmod_tool modprobe -C /dev/null -d "$dir/root" -S "$release" --show-depends \
+	kmod_tool modprobe -C /dev/null -d "$2" -S "$3" --show-depends \
 		-a virtio_pci virtio_console 9pnet_virtio 9p overlay |
 		sed -n 's/^insmod \(.*[^ ]\) *$/\1/p' | awk '!seen[$0]++' |
 		while read -r module; do
 			name=$((count++))-${module##*/}
-			xz -dcf "$module" >"$dir/initramfs/${name%.xz}"
-		done
-	echo "$release" >"$dir/release"
+			unpack_module "$module" >"$dir/initramfs/${name%.ko*}.ko"
+		done || die "Linux $3 lacks virtio, 9p or overlayfs, which the VM boots from"
+	echo "$3" >"$dir/release"
 }
 
-unpack_debian_kernel() {
-	local dir=$1 flavour=$2 release
+# finish_kernel DIR RELEASE: for one whose files are under DIR/root.
+finish_kernel() {
+	ln -s "root/lib/modules/$2" "$1/modules"
+	kmod_tool depmod -b "$1/root" "$2"
+	pick_boot_modules "$1" "$1/root" "$2"
+}
 
-	say "fetching Debian's linux-image-$flavour and its headers into $dir"
-	with_package_lists download_kernel "$dir/debs" "$flavour"
-	unpack "$dir/debs" "$dir/root"
+# link_debian_kernel DIR: once its packages are unpacked.
+link_debian_kernel() {
+	local dir=$1 release
+
 	release=$(ls "$dir/root/lib/modules")
 	ln -s "root/boot/vmlinuz-$release" "$dir/vmlinuz"
+	[[ -e $dir/vmlinuz ]] || ln -sf "root/lib/modules/$release/vmlinuz" "$dir/vmlinuz"
 	ln -s "root/usr/src/linux-headers-$release" "$dir/build"
 	sed -i "s|/usr/src/|$dir/root/usr/src/|" "$dir/build/Makefile"
 	finish_kernel "$dir" "$release"
+}
+
+unpack_debian_kernel() {
+	say "fetching Debian's linux-image-$2 and its headers into $1"
+	with_package_lists download_kernel "$1/debs" "$2"
+	unpack "$1/debs" "$1/root"
+	link_debian_kernel "$1"
 }
 
 unpack_kernel_source() {
@@ -125,11 +150,22 @@ fetch_kernel() {
 
 	[[ $CACHE != *[[:space:]:]* ]] ||
 		die "Kbuild cannot work in '$CACHE'; set XDG_CACHE_HOME to a path with no space or colon"
-	fetch_tools base
+	install_packages host-module
+	if [[ $1 == host ]]; then
+		use_host_tools
+	else
+		fetch_tools base
+	fi
 	KERNEL_DIR=$CACHE/kernels/$1
 	case $1 in
 	debian-6.12) recipe=(unpack_debian_kernel 6.12-amd64) ;;
 	debian-6.1) recipe=(unpack_debian_kernel amd64) ;;
+	latest) recipe=(unpack_latest_kernel) ;;
+	host)
+		recipe=(link_host_kernel "$(host_release)")
+		[[ ${recipe[1]} ]] || exit 1
+		KERNEL_DIR+=-${recipe[1]}
+		;;
 	debug)
 		fetch_kernel_source
 		KERNEL_DIR+=-$({ head -n 5 "$KERNEL_SOURCE/Makefile" && debug_options; } | digest)
@@ -139,4 +175,13 @@ fetch_kernel() {
 	[[ -s $KERNEL_DIR/release ]] || locked "$KERNEL_DIR.lock" fill_kernel_dir "${recipe[@]}"
 	# shellcheck disable=SC2034
 	KERNEL_RELEASE=$(<"$KERNEL_DIR/release")
+}
+
+# with_kernel_tools COMMAND...: runs it with what builds modules for the kernel in reach.
+with_kernel_tools() {
+	if [[ -d $KERNEL_DIR/toolchain ]]; then
+		PATH=$KERNEL_DIR/toolchain/usr/bin:$PATH "$@"
+	else
+		from_tree "$@"
+	fi
 }

@@ -1,31 +1,46 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash disable=SC2154
-# Boots QEMU as tools/vm/run's options say. The serial port carries only the
-# kernel's log; the command's streams and its status each have a virtio port.
+# One VM: its initramfs and QEMU's command line, as lib/options.sh says. Without
+# --nodes there is only node 0. Its files are in $work/node<N>.
 
-STATUS_TIMEOUT=124
-STATUS_KERNEL=125
+# kernel_of NODE
+kernel_of() {
+	echo "${kernels[$1]-${kernels[0]}}"
+}
 
-# write_job COMMAND...: what guest/start needs to know, as shell assignments.
+# console_of NODE
+console_of() {
+	if [[ ! $console ]]; then
+		echo "$work/node$1/console"
+	elif (($1 == 0)); then
+		echo "$console"
+	else
+		echo "$console.node$1"
+	fi
+}
+
+# write_job NODE: what guest/start needs to know, as shell assignments.
 write_job() {
-	printf 'directory=%q\n' "$(pwd -P)"
-	printf 'modules=%q\n' "$work/modules"
-	printf 'softib=%q\n' "$HOST_BUILD/tools/softib/softib"
-	printf 'terminal=%q\n' "$terminal"
-	printf 'shares=(%s)\n' "${shares[*]@Q}"
-	printf 'command=(%s)\n' "${*@Q}"
+	printf '%s=%q\n' directory "$(pwd -P)" modules "$work/node$1/modules" softib "$SOFTIB" \
+		terminal "$terminal" node "$1" nodes "$nodes" forwarding "${forwards[*]}" bring_up "$bring_up"
+	printf '%s=(%s)\n' shares "${shares[*]@Q}" up_arguments "${up_arguments[*]@Q}" command "${command[*]@Q}"
 	printf 'export TERM=%q\n' "${TERM:-dumb}"
 	[[ ! ${SOFTIB_SHARED-} ]] || printf 'export SOFTIB_SHARED=%q\n' "$SOFTIB_SHARED"
 }
 
+# make_initramfs NODE
 make_initramfs() {
-	local root=$work/initramfs
+	local root=$work/node$1/initramfs
 
 	mkdir -p "$root/modules"
-	cp "$TREE/usr/bin/busybox" "$TOP"/tools/vm/guest/{init,start} "$root"
+	cp "$TREE/usr/bin/busybox" "$TOP"/tools/vm/guest/{init,start,network,serve,softib-on} "$root"
+	if [[ ${HOST_TOOLS-} ]]; then
+		{ ldd "$root/busybox" 2>/dev/null || true; } | sed -n 's|^[^/]*\(/[^ ]*\).*|\1|p' |
+			xargs -r cp -L --parents -t "$root"
+	fi
 	cp -r "$KERNEL_DIR/initramfs/." "$root/modules"
-	write_job "$@" >"$root/job"
-	(cd "$root" && find . | ./busybox cpio -o -H newc -R 0:0 2>/dev/null) >"$work/initrd"
+	write_job "$1" >"$root/job"
+	(cd "$root" && find . | ./busybox cpio -o -H newc -R 0:0 2>/dev/null) >"$work/node$1/initrd"
 }
 
 # add_export TAG DIR [OPTIONS]. QEMU reads a doubled comma as a comma.
@@ -39,131 +54,66 @@ add_output() {
 	qemu+=(-chardev "file,id=$1,path=${2//,/,,}" -device "virtserialport,chardev=$1,name=$1")
 }
 
-add_machine() {
-	local i
+# add_nic NUMBER BACKEND: guest/network knows it by the last byte of its address.
+add_nic() {
+	qemu+=(-netdev "$2,id=nic$1" -device
+		"virtio-net-pci,netdev=nic$1,romfile=,mac=52:54:00:53:$(printf %02x:%02x "$node" "$1")")
+}
+
+# add_wire PEER: an Ethernet cable to another node, made of sockets in the private work directory.
+add_wire() {
+	local path=${work//,/,,}/wire
+
+	add_nic "$1" \
+		"dgram,local.type=unix,local.path=$path$node-$1,remote.type=unix,remote.path=$path$1-$node"
+}
+
+add_network() {
+	local peer port rules=''
+
+	((node == 0)) || add_wire 0
+	for ((peer = 1; node == 0 && peer < nodes; peer++)); do
+		add_wire $peer
+	done
+	for port in "${forwards[@]}"; do
+		rules+=,hostfwd=tcp:127.0.0.1:$port-127.0.0.1:$port
+	done
+	((node)) || [[ ! $rules ]] || add_nic 255 "user,restrict=on,ipv6=off$rules"
+}
+
+# prepare_machine NODE: makes its files, and its command line in the array "qemu".
+prepare_machine() {
+	local node=$1 dir=$work/node$1 kernel log i
+
+	kernel=$(kernel_of "$node")
+	fetch_kernel "$kernel"
+	mkdir "$dir"
+	log=$(console_of "$node")
+	: >"$log"
+	# A copy, so that building again doesn't disturb a VM that is running.
+	locked "$BUILD/$kernel/lock" cp -a "$BUILD/$kernel/root/lib/modules/$KERNEL_RELEASE" "$dir/modules"
+	make_initramfs "$node"
 
 	# Without ERMS the guest copies by words; QEMU emulates "rep movsb" a byte at a time.
-	qemu=("$TREE/usr/bin/qemu-system-x86_64" -nodefaults -no-user-config -no-reboot
-		-L "$TREE/usr/share/qemu" -L "$TREE/usr/share/seabios"
+	qemu=("$TREE/usr/bin/qemu-system-x86_64" -nodefaults -no-user-config
 		-accel "$accelerator" -cpu "max,-erms" -smp "$cpus,sockets=$cpus" -m "$memory"
 		-display none -nic none -device virtio-serial-pci
-		-chardev "file,id=console,path=${console//,/,,}" -serial chardev:console
-		-kernel "$KERNEL_DIR/vmlinuz" -initrd "$work/initrd"
-		-append "console=ttyS0 quiet panic=-1 oops=panic no_timer_check tsc=reliable log_buf_len=4M")
+		-chardev "file,id=console,path=${log//,/,,}" -serial chardev:console
+		-kernel "$KERNEL_DIR/vmlinuz" -initrd "$dir/initrd"
+		-append "console=ttyS0 quiet panic=$((node ? 0 : -1)) oops=panic no_timer_check tsc=reliable log_buf_len=4M")
 	add_export host / ,readonly=on
-	add_export tree "$TREE" ,readonly=on
+	if [[ ! ${HOST_TOOLS-} ]]; then
+		qemu=(env "LD_LIBRARY_PATH=$TREE_LIBS" "QEMU_MODULE_DIR=$TREE/usr/lib/x86_64-linux-gnu/qemu"
+			"${qemu[@]}" -L "$TREE/usr/share/qemu" -L "$TREE/usr/share/seabios")
+		add_export tree "$TREE" ,readonly=on
+	fi
 	for i in "${!shares[@]}"; do
 		add_export "share$i" "${shares[i]}"
 	done
-	add_output status "$work/status"
-}
-
-# Starts QEMU in the background. It dies with this script, however that ends.
-start_qemu() {
-	LD_LIBRARY_PATH=$TREE_LIBS QEMU_MODULE_DIR=$TREE/usr/lib/x86_64-linux-gnu/qemu \
-		setpriv --pdeathsig TERM timeout --foreground -k 5 "$timeout_s" \
-		setpriv --pdeathsig KILL "${qemu[@]}" <&0 2>"$work/qemu.log" &
-	qemu_pid=$!
-}
-
-# start_on_terminal SIGNAL: with SIGNAL off, Ctrl-C goes to the VM rather than stopping it.
-start_on_terminal() {
-	qemu+=(-chardev "stdio,id=terminal,signal=$1" -device "virtconsole,chardev=terminal")
-	terminal_settings=$(stty -g)
-	start_qemu
-}
-
-# QEMU makes its streams non-blocking, so it gets pipes of its own rather than the caller's.
-start_on_pipes() {
-	local fd
-
-	mkfifo "$work"/std{in,out,err}
-	qemu+=(-chardev "stdio,id=stdin" -device "virtserialport,chardev=stdin,name=stdin")
-	add_output stdout "$work/stdout"
-	add_output stderr "$work/stderr"
-
-	[[ ! -t 0 ]] || exec </dev/null
-	setpriv --pdeathsig KILL cat <&0 >"$work/stdin" 2>/dev/null &
-	relay <"$work/stdout" &
-	relays=($!)
-	relay <"$work/stderr" >&2 &
-	relays+=($!)
-
-	# QEMU inherits these, so the relays see the end of their input just when it exits.
-	exec {fd}>"$work/stdout" 9>"$work/stderr"
-	start_qemu <"$work/stdin" >/dev/null
-	exec {fd}>&- 9>&-
-}
-
-# If the reader goes away, as "head" does, the command ends as it would outside a VM.
-relay() {
-	cat || kill -PIPE $$
-}
-
-stop_machine() {
-	if [[ $qemu_pid ]]; then
-		kill "$qemu_pid" 2>/dev/null || true
-		wait "$qemu_pid" || true
+	add_network
+	# Node 0's reset ends the session. Another node boots again, and rejoins.
+	if ((node == 0)); then
+		qemu+=(-no-reboot)
+		add_output status "$work/status"
 	fi
-	[[ ! $terminal_settings ]] || stty "$terminal_settings"
-	rm -rf "$work"
-}
-
-# conclude QEMU_STATUS: says what went wrong, if anything, and returns the status to exit with.
-conclude() {
-	local status='' report
-
-	[[ ! -f $work/status ]] || status=$(<"$work/status")
-	if report=$(kernel_reports 2>/dev/null <"$console"); then
-		say "the kernel reported a fault:"
-		head -n 300 <<<"$report" >&2
-		[[ $status != 0 ]] || status=$STATUS_KERNEL
-	fi
-	[[ ! $status ]] || return "$status"
-
-	if (($1 == STATUS_TIMEOUT)); then
-		say "the VM was stopped after $timeout_s s"
-		return $STATUS_TIMEOUT
-	fi
-	say "the VM stopped before the command ended"
-	cat "$work/qemu.log" >&2
-	[[ $report ]] || tail -n 20 "$console" >&2
-	return $STATUS_KERNEL
-}
-
-# run_machine [COMMAND...]
-run_machine() {
-	local status=0
-
-	qemu_pid='' terminal='' terminal_settings='' relays=()
-	work=$(mktemp -d -t softib-vm.XXXXXX)
-	trap stop_machine EXIT
-	trap 'exit 129' HUP
-	trap 'exit 130' INT
-	trap 'exit 141' PIPE
-	trap 'exit 143' TERM
-	console=${console:-$work/console}
-	: >"$console"
-
-	# Only a foreground job may use its terminal.
-	if [[ -t 0 && -t 1 && -t 2 ]] && awk '{ exit $5 != $8 }' /proc/self/stat; then
-		terminal=$(stty size)
-	fi
-	# A copy, so that building again doesn't disturb a VM that is running.
-	locked "$BUILD/$kernel/lock" cp -a "$BUILD/$kernel/root/lib/modules/$KERNEL_RELEASE" "$work/modules"
-	make_initramfs "$@"
-	add_machine
-	if [[ ! $terminal ]]; then
-		start_on_pipes
-	elif (($#)); then
-		start_on_terminal on
-	else
-		say "booting $KERNEL_RELEASE; try 'modprobe softib', then 'ibstat'. 'exit' stops the VM"
-		start_on_terminal off
-	fi
-
-	wait "$qemu_pid" || status=$?
-	qemu_pid=''
-	((${#relays[@]} == 0)) || wait "${relays[@]}"
-	conclude "$status"
 }

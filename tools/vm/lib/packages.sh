@@ -34,16 +34,21 @@ not_installed() {
 	sort -u | comm -23 - <(installed_packages)
 }
 
-require_debian() {
-	command -v apt-get >/dev/null && [[ $(dpkg --print-architecture) == amd64 ]] ||
-		die "these scripts need Debian 12 on amd64; elsewhere, build with: make -C KDIR M=\$PWD"
+is_debian_12() {
+	command -v apt-get >/dev/null && [[ $(dpkg --print-architecture) == amd64 ]] &&
+		grep -qsx VERSION_CODENAME=bookworm /etc/os-release
 }
 
-# install_packages LIST: installs what the host lacks, or says how to.
+require_debian() {
+	is_debian_12 || die "fetching packages needs Debian 12 on amd64; elsewhere, use --kernel host"
+}
+
+# install_packages LIST: installs what the host lacks, or says how to. The lists have
+# Debian 12's names; elsewhere the build itself says what it misses.
 install_packages() {
 	local missing apt=(apt-get -o DPkg::Lock::Timeout=300)
 
-	require_debian
+	is_debian_12 || return 0
 	mapfile -t missing < <(package_list "$1" | not_installed)
 	((${#missing[@]})) || return 0
 	((EUID == 0)) || die "packages are missing. Install them with:" \
@@ -112,9 +117,14 @@ tools_are_fresh() {
 configure_workloads() {
 	local host_id=8c1f6f0e-5d0b-4c56-9b0e-736f66746962
 
+	ln -sf mpirun.openmpi "$TREE/usr/bin/mpirun"
+	ln -sf mpiexec.openmpi "$TREE/usr/bin/mpiexec"
+	ln -sf ../libpsm1/libpsm_infinipath.so.1.16 "$TREE/usr/lib/x86_64-linux-gnu/libpsm_infinipath.so.1"
 	echo InitiatorName=iqn.1993-08.org.debian:01:softib-vm >"$TREE/etc/iscsi/initiatorname.iscsi"
 	echo $host_id >"$TREE/etc/nvme/hostid"
 	echo nqn.2014-08.org.nvmexpress:uuid:$host_id >"$TREE/etc/nvme/hostnqn"
+	mkdir -p "$TREE/var/lib/nfs/v4recovery"
+	: >"$TREE/etc/exports"
 }
 
 unpack_tools() {
@@ -134,6 +144,7 @@ unpack_tools() {
 fetch_tools() {
 	local stamp
 
+	require_debian
 	stamp=$TREE/var/lib/softib/$1-$(package_list "$1" | digest)
 	tools_are_fresh "$stamp" || locked "$CACHE/tree.lock" unpack_tools "$1" "$stamp"
 }

@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash disable=SC2154
+# A run from start to end: builds, boots, relays the command's streams and gives its status.
+# The serial port carries only the kernel's log; each stream and the status have a virtio port.
+
+STATUS_TIMEOUT=124
+STATUS_KERNEL=125
+
+# Starts QEMU in the background. It dies with this script, however that ends.
+start_qemu() {
+	setpriv --pdeathsig TERM timeout --foreground -k 5 "$timeout_s" \
+		setpriv --pdeathsig KILL "${qemu[@]}" <&0 2>>"$work/qemu.log" &
+	qemu_pid=$!
+}
+
+# start_on_terminal SIGNAL: with SIGNAL off, Ctrl-C goes to the VM rather than stopping it.
+start_on_terminal() {
+	qemu+=(-chardev "stdio,id=terminal,signal=$1" -device "virtconsole,chardev=terminal")
+	terminal_settings=$(stty -g)
+	start_qemu
+}
+
+# QEMU makes its streams non-blocking, so it gets pipes of its own rather than the caller's.
+start_on_pipes() {
+	local fd
+
+	mkfifo "$work"/std{in,out,err}
+	qemu+=(-chardev "stdio,id=stdin" -device "virtserialport,chardev=stdin,name=stdin")
+	add_output stdout "$work/stdout"
+	add_output stderr "$work/stderr"
+
+	[[ ! -t 0 ]] || exec </dev/null
+	setpriv --pdeathsig KILL cat <&0 >"$work/stdin" 2>/dev/null &
+	relay <"$work/stdout" &
+	relays=($!)
+	relay <"$work/stderr" >&2 &
+	relays+=($!)
+
+	# QEMU inherits these, so the relays see the end of their input just when it exits.
+	exec {fd}>"$work/stdout" 9>"$work/stderr"
+	start_qemu <"$work/stdin" >/dev/null
+	exec {fd}>&- 9>&-
+}
+
+# If the reader goes away, as "head" does, the command ends as it would outside a VM.
+relay() {
+	cat || kill -PIPE $$
+}
+
+stop_machines() {
+	local pid
+
+	for pid in $qemu_pid "${other_pids[@]}"; do
+		kill "$pid" 2>/dev/null || true
+		wait "$pid" || true
+	done
+	qemu_pid='' other_pids=()
+}
+
+end_session() {
+	stop_machines
+	[[ ! $terminal_settings ]] || stty "$terminal_settings"
+	rm -rf "$work"
+}
+
+# Shows what any node's kernel has reported. Fails if none has.
+show_reports() {
+	local node report status=1
+
+	for ((node = 0; node == 0 || node < nodes; node++)); do
+		report=$(kernel_reports 2>/dev/null <"$(console_of $node)") || continue
+		say "the kernel$( ((nodes == 0)) || echo " of node$node") reported a fault:"
+		head -n 300 <<<"$report" >&2
+		status=0
+	done
+	return $status
+}
+
+# conclude QEMU_STATUS: says what went wrong, if anything, and returns the status to exit with.
+conclude() {
+	local status='' reported=''
+
+	[[ ! -f $work/status ]] || status=$(<"$work/status")
+	if show_reports; then
+		reported=yes
+		[[ $status != 0 ]] || status=$STATUS_KERNEL
+	fi
+	[[ ! $status ]] || return "$status"
+
+	if (($1 == STATUS_TIMEOUT)); then
+		say "the VM was stopped after $timeout_s s"
+		return $STATUS_TIMEOUT
+	fi
+	say "the VM stopped before the command ended"
+	grep -v 'terminating on signal' "$work/qemu.log" >&2 || true
+	[[ $reported ]] || tail -n 20 "$(console_of 0)" >&2
+	return $STATUS_KERNEL
+}
+
+build_for_session() {
+	local kernel
+
+	for kernel in "${kernels[@]}"; do
+		fetch_kernel "$kernel"
+		build_module "$kernel"
+	done
+	if [[ ! $minimal && ! ${HOST_TOOLS-} ]]; then
+		fetch_tools extra
+		fetch_tools workloads
+	fi
+	build_command
+}
+
+run_session() {
+	local status=0 node
+
+	build_for_session
+	qemu_pid='' other_pids=() terminal='' terminal_settings='' relays=()
+	work=$(mktemp -d -t softib-vm.XXXXXX)
+	trap end_session EXIT
+	trap 'exit 129' HUP
+	trap 'exit 130' INT
+	trap 'exit 141' PIPE
+	trap 'exit 143' TERM
+
+	# Only a foreground job may use its terminal.
+	if [[ -t 0 && -t 1 && -t 2 ]] && awk '{ exit $5 != $8 }' /proc/self/stat; then
+		terminal=$(stty size)
+	fi
+	for ((node = 1; node < nodes; node++)); do
+		prepare_machine $node
+		# Ctrl-C is for node 0.
+		qemu=(setsid "${qemu[@]}")
+		start_qemu </dev/null >/dev/null
+		other_pids+=("$qemu_pid")
+	done
+	prepare_machine 0
+	if [[ ! $terminal ]]; then
+		start_on_pipes
+	elif ((${#command[@]})); then
+		start_on_terminal on
+	else
+		say "booting $KERNEL_RELEASE; try 'softib up', then 'ibstat'. 'exit' stops the VM"
+		start_on_terminal off
+	fi
+
+	wait "$qemu_pid" || status=$?
+	qemu_pid=''
+	stop_machines
+	((${#relays[@]} == 0)) || wait "${relays[@]}"
+	conclude "$status"
+}
