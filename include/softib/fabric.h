@@ -20,6 +20,7 @@ extern "C" {
 
 struct softib_builder;
 struct softib_fabric;
+struct softib_remote;
 struct softib_tap;
 
 enum {
@@ -189,7 +190,7 @@ int softib_builder_finish(struct softib_builder *builder,
 			  struct softib_fabric **fabric,
 			  struct softib_error *error);
 
-/* Destroys a fabric that has no CA lent out, ending its pings and taps. */
+/* Ends its pings and taps. It must have no CA lent out and no remote cable. */
 void softib_fabric_destroy(struct softib_fabric *fabric);
 
 /* Looking */
@@ -237,6 +238,7 @@ struct softib_fault {
  * @guid: on a switch, that of port 0; and so are @lid, @lmc and @sm_lid
  * @fault: of the cable; all 0 for none
  * @peer: the other end, if @cabled
+ * @remote: the context of the port's remote cable, or NULL
  * @lid: the base LID, or 0
  * @sm_lid: PortInfo:MasterSMLID
  * @lmc: PortInfo:LMC
@@ -246,13 +248,15 @@ struct softib_fault {
  * @speed: likewise, an enum softib_speed
  * @active_width: what the link has trained to, or 0 while it is down
  * @active_speed: likewise
+ * @far_version: the framing that a remote cable hears, or 0 for silence
  * @cabled: the topology has a cable here
- * @pulled: and it has been pulled
+ * @pulled: that or a remote one has been pulled
  */
 struct softib_port_state {
 	uint64_t guid;
 	struct softib_fault fault;
 	struct softib_port_id peer;
+	void *remote;
 	uint16_t lid;
 	uint16_t sm_lid;
 	uint8_t lmc;
@@ -262,6 +266,7 @@ struct softib_port_state {
 	uint8_t speed;
 	uint8_t active_width;
 	uint8_t active_speed;
+	uint8_t far_version;
 	bool cabled;
 	bool pulled;
 };
@@ -290,6 +295,50 @@ int softib_fabric_lend(struct softib_fabric *fabric, uint32_t node,
  * must return before the fabric is destroyed.
  */
 void softib_fabric_take_back(struct softib_ca *ca);
+
+/* Joining other machines */
+
+enum {
+	SOFTIB_FRAMING_VERSION = 1,
+	SOFTIB_MIN_DATAGRAM_BYTES = 512,
+	SOFTIB_MAX_DATAGRAM_BYTES = 8952,
+	/* These two are what one UDP send can take. */
+	SOFTIB_MAX_BATCH_DATAGRAMS = 64,
+	SOFTIB_MAX_BATCH_BYTES = 65000,
+};
+
+/**
+ * struct softib_remote_params - a cable to another machine
+ * @send: sends datagrams that lie end to end, all but the last of
+ *	@datagram_bytes, or loses them. Calls come one at a time, in process
+ *	context with no lock held, and must start no I/O
+ * @context: for @send
+ * @datagram_bytes: the most that the network takes
+ * @seed: random, so that the far end can tell this cable from an earlier one
+ */
+struct softib_remote_params {
+	void (*send)(void *context, const void *datagrams, uint32_t length);
+	void *context;
+	uint32_t datagram_bytes;
+	uint32_t seed;
+};
+
+/* Plugs one into a port that has no cable. It may send before the return. */
+int softib_fabric_add_remote(struct softib_fabric *fabric,
+			     struct softib_port_id id,
+			     const struct softib_remote_params *params,
+			     struct softib_remote **remote,
+			     struct softib_error *error);
+
+/*
+ * Takes an untrusted datagram. Calls for one cable come one at a time, but
+ * needn't wait for their turn with the fabric.
+ */
+void softib_remote_receive(struct softib_remote *remote, const void *datagram,
+			   uint32_t length);
+
+/* After the last datagram: ends its taps and frees it. No send follows. */
+void softib_remote_remove(struct softib_remote *remote);
 
 /* Breaking */
 
@@ -384,6 +433,46 @@ int softib_fabric_query_counters(struct softib_fabric *fabric,
 
 /* Watching */
 
+enum {
+	/* Half are for drops, and half for QPs' failures. */
+	SOFTIB_MAX_INCIDENTS = 256,
+	SOFTIB_REASON_COUNT = 50,
+};
+
+/**
+ * struct softib_incident - packets that were dropped alike, or a failed QP
+ * @node_guid: where
+ * @count: packets, or failures
+ * @age_ns: of the last
+ * @reason: its name, in static storage
+ * @qpn: the QP that failed, or that the packets were for
+ * @port: of that node
+ * @qp_failed: it is no drop
+ * @words: the cause, which may show keys and addresses
+ */
+struct softib_incident {
+	uint64_t node_guid;
+	uint64_t count;
+	uint64_t age_ns;
+	const char *reason;
+	uint32_t qpn;
+	uint8_t port;
+	bool qp_failed;
+	struct softib_error words;
+};
+
+/* The recent ones are kept in no order. False if that place is empty. */
+bool softib_fabric_query_incident(struct softib_fabric *fabric, uint32_t index,
+				  struct softib_incident *incident);
+
+/* A reason's name, or NULL past the last. */
+const char *softib_reason_name(uint32_t reason);
+
+/* A port's drops and failures since the fabric was made, by reason. */
+int softib_fabric_query_reasons(struct softib_fabric *fabric,
+				struct softib_port_id id,
+				uint64_t counts[SOFTIB_REASON_COUNT]);
+
 /**
  * struct softib_tap_ops - the receiver of a capture
  * @packet: gets a packet from its LRH through its VCRC, valid during the call,
@@ -391,7 +480,7 @@ int softib_fabric_query_counters(struct softib_fabric *fabric,
  *	even if it is then lost. @outbound is true if the tapped port sent it.
  *	Runs in process context under a spinning lock of the cable, so calls
  *	come one at a time, and must neither sleep nor call the model
- * @ended: the fabric is being destroyed, and no packet follows; may sleep
+ * @ended: the cable is being destroyed, and no packet follows; may sleep
  */
 struct softib_tap_ops {
 	void (*packet)(void *context, const void *bytes, uint32_t length,

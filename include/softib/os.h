@@ -179,6 +179,12 @@ void softib_os_yield(void);
 /* Ethernet's CRC-32, least significant bit first, inverted at neither end. */
 uint32_t softib_os_crc32(uint32_t crc, const void *data, size_t length);
 
+struct softib_incident;
+
+/* Whether anyone wants incidents, and to pass one on. Neither sleeps. */
+bool softib_os_tracing(void);
+void softib_os_trace(const struct softib_incident *incident);
+
 /* Report a bug in the model as a kernel warning, and return. Any context. */
 void softib_os_warn(const char *file, int line, const char *condition);
 

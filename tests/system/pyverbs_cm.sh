@@ -16,6 +16,6 @@ test_every_test_passes() {
 	gunzip tests/*.gz
 	start_subnet
 	recipe ipoib-routed up
-	expect_crossing 50000 50000 python3 tests/run_tests.py -v --dev softib1 -k test_rdmacm.CMTestCase
+	expect_crossing 5000 5000 python3 tests/run_tests.py -v --dev softib1 -k test_rdmacm.CMTestCase
 	expect_match "$OUTPUT" '^Ran 10 tests' '^OK$'
 }

@@ -14,6 +14,7 @@ add_library(softib_cli STATIC
   commands/inspect.cpp
   commands/subnet.cpp
   commands/watch.cpp
+  control/endpoint.cpp
   control/fabric.cpp
   control/netlink.cpp
   control/records.cpp
@@ -35,6 +36,7 @@ add_library(softib_cli STATIC
   topology/writer.cpp
   units.cpp
   view/draw.cpp
+  view/incidents.cpp
   view/json.cpp
   view/pcap.cpp
   view/table.cpp

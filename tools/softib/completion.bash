@@ -44,7 +44,7 @@ _softib_argument() {
 	case ${path[0]-}:${#arguments[@]} in
 	up:0 | check:0 | load:0 | save:0 | draw:0) _softib_files ;;
 	show:0 | attach:0 | detach:0) _softib_offer < <(_softib_nodes) ;;
-	link:0 | fault:0 | counter:0 | capture:0 | ping:[01] | wait:*)
+	link:0 | fault:0 | counter:0 | capture:0 | cable:0 | why:0 | ping:[01] | wait:*)
 		_softib_offer < <(_softib_ports)
 		[[ ${COMPREPLY[0]-} == */* ]] || compopt -o nospace 2>/dev/null
 		;;
@@ -64,7 +64,7 @@ _softib() {
 		if [[ $option ]]; then
 			[[ $word == = ]] || option=''
 		elif [[ $word == -?* ]]; then
-			[[ $word =~ ^--(json|clear|ipoib|no-sm)$ ]] || option=$word
+			[[ $word =~ ^--(json|clear|counts|ipoib|no-sm)$ ]] || option=$word
 		elif [[ ${#path[@]} == 0 || ${path[*]} == generate ]]; then
 			path+=("$word")
 		else

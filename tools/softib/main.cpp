@@ -192,6 +192,29 @@ void add_attach_and_detach(CLI::App& app) {
   detach.argument("NODE", detach->node, kNodeHelp)->required();
 }
 
+void add_cable(CLI::App& app) {
+  Command<CableOptions> cable(
+      app, "cable", "Join a free port to a port on another machine, over UDP",
+      "  softib cable 'one switch/9' --listen 192.0.2.1:4800 --peer 192.0.2.2:4800\n"
+      "  softib cable 'two switch/9' --listen 192.0.2.2:4800 --peer 192.0.2.1:4800\n"
+      "  softib cable 'one switch/9' --clear\n\n"
+      "The cable is neither authenticated nor encrypted: keep it on a private network.");
+  cable.argument("PORT", cable->port, "NODE/NUMBER, of a port that has no cable")->required();
+  cable.option("--listen", "ADDR:PORT", cable->listen, "This end; an IPv6 address is in brackets");
+  cable.option("--peer", "ADDR:PORT", cable->peer, "The other end, and the only one that is heard");
+  cable.flag("--clear", cable->clear, "Remove the cable");
+}
+
+void add_why(CLI::App& app) {
+  Command<WhyOptions> why(app, "why", "Say why packets were dropped and QPs failed",
+                          "  softib why\n"
+                          "  softib why leaf3/7 --counts\n"
+                          "  softib why --json | jq '.recent[] | select(.failed_qpn)'");
+  why.argument("PLACE", why->place, "A NODE or PORT; the default is the whole fabric");
+  why.flag("--counts", why->counts, "Count all since the fabric was loaded, by port and reason");
+  why.flag("--json", why->json, "Print both the recent ones and the counts, as JSON");
+}
+
 void add_faults(CLI::App& app) {
   Command<LinkOptions> link(app, "link", "Plug or pull a cable, or all the cables of a node",
                             "  softib link leaf1/5 down\n"
@@ -282,7 +305,9 @@ int dispatch(std::span<char*> words) {
   add_save_and_show(app);
   add_draw(app);
   add_attach_and_detach(app);
+  add_cable(app);
   add_faults(app);
+  add_why(app);
   add_capture_and_ping(app);
   app.footer(
       "NODE is a device name, a node description or a GUID. PORT is NODE/NUMBER.\n\n"

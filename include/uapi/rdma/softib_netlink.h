@@ -48,6 +48,12 @@
  *	says, and ping along it. Without PORT_NUM, from its first Active port
  * @SOFTIB_NL_CMD_PING_RESULT: from the kernel: a PING, with the sequence number
  *	of each ping that was accepted. It may come before the ACK
+ * @SOFTIB_NL_CMD_REMOTE_SET: gives NODE_GUID's PORT_NUM, which has no cable, one
+ *	to the machine that REMOTE names, in the socket's network namespace.
+ *	Without REMOTE, removes such a cable. A commit removes them all
+ * @SOFTIB_NL_CMD_INCIDENT_LIST: dumps a recent INCIDENT in each message
+ * @SOFTIB_NL_CMD_INCIDENT_TOTALS: dumps an INCIDENT for each port and each
+ *	reason that it has had, with only NODE_GUID, PORT_NUM, REASON and COUNT
  */
 enum softib_nl_cmd {
 	SOFTIB_NL_CMD_UNSPEC,
@@ -69,6 +75,9 @@ enum softib_nl_cmd {
 	SOFTIB_NL_CMD_CAPTURE_END,
 	SOFTIB_NL_CMD_PING,
 	SOFTIB_NL_CMD_PING_RESULT,
+	SOFTIB_NL_CMD_REMOTE_SET,
+	SOFTIB_NL_CMD_INCIDENT_LIST,
+	SOFTIB_NL_CMD_INCIDENT_TOTALS,
 };
 
 /* In each set of attributes, 1 is the padding before a 64-bit value. */
@@ -90,6 +99,8 @@ enum softib_nl_attr {
 	SOFTIB_NL_A_COUNTER,		/* nest, softib_nl_counter_attr */
 	SOFTIB_NL_A_CAPTURE,		/* nest, softib_nl_capture_attr */
 	SOFTIB_NL_A_PING,		/* nest, softib_nl_ping_attr */
+	SOFTIB_NL_A_REMOTE,		/* nest, softib_nl_remote_attr */
+	SOFTIB_NL_A_INCIDENT,		/* nest, softib_nl_incident_attr */
 
 	__SOFTIB_NL_A_COUNT,
 	SOFTIB_NL_A_MAX = __SOFTIB_NL_A_COUNT - 1
@@ -164,6 +175,7 @@ enum softib_nl_port_attr {
 	SOFTIB_NL_PORT_ACTIVE_SPEED,	/* u8, likewise */
 	SOFTIB_NL_PORT_PULLED,		/* flag */
 	SOFTIB_NL_PORT_FAULT,		/* nest, softib_nl_fault_attr */
+	SOFTIB_NL_PORT_REMOTE,		/* nest, softib_nl_remote_attr; no PEER then */
 
 	__SOFTIB_NL_PORT_COUNT,
 	SOFTIB_NL_PORT_MAX = __SOFTIB_NL_PORT_COUNT - 1
@@ -225,6 +237,35 @@ enum softib_nl_ping_attr {
 
 	__SOFTIB_NL_PING_COUNT,
 	SOFTIB_NL_PING_MAX = __SOFTIB_NL_PING_COUNT - 1
+};
+
+/* A cable to another machine. Addresses alone are in network byte order. */
+enum softib_nl_remote_attr {
+	SOFTIB_NL_REMOTE_LISTEN_ADDRESS = 2, /* binary, 4 or 16 bytes */
+	SOFTIB_NL_REMOTE_LISTEN_PORT,	/* u16 */
+	SOFTIB_NL_REMOTE_PEER_ADDRESS,	/* binary, of the same family */
+	SOFTIB_NL_REMOTE_PEER_PORT,	/* u16 */
+	SOFTIB_NL_REMOTE_IFINDEX,	/* u32, for link-local addresses; optional */
+	/* From the kernel only. */
+	SOFTIB_NL_REMOTE_VERSION,	/* u8, of this end's framing */
+	SOFTIB_NL_REMOTE_PEER_VERSION,	/* u8, unless the peer is silent */
+
+	__SOFTIB_NL_REMOTE_COUNT,
+	SOFTIB_NL_REMOTE_MAX = __SOFTIB_NL_REMOTE_COUNT - 1
+};
+
+/* Packets that were dropped alike, or a QP that failed. */
+enum softib_nl_incident_attr {
+	SOFTIB_NL_INCIDENT_NODE_GUID = 2, /* u64 */
+	SOFTIB_NL_INCIDENT_PORT_NUM,	/* u8 */
+	SOFTIB_NL_INCIDENT_REASON,	/* string, a name that never changes */
+	SOFTIB_NL_INCIDENT_COUNT,	/* u64, packets or failures */
+	SOFTIB_NL_INCIDENT_TEXT,	/* string, the cause in words */
+	SOFTIB_NL_INCIDENT_AGE_NS,	/* u64, of the last */
+	SOFTIB_NL_INCIDENT_FAILED_QPN,	/* u32, unless it is a drop */
+
+	__SOFTIB_NL_INCIDENT_COUNT,
+	SOFTIB_NL_INCIDENT_MAX = __SOFTIB_NL_INCIDENT_COUNT - 1
 };
 
 #endif /* _UAPI_RDMA_SOFTIB_NETLINK_H */

@@ -44,6 +44,8 @@ class TestLink::TestPort final : public CaPort {
     }
   }
 
+  void report(const Failure& /*failure*/) override {}
+
  private:
   TestLink& link_;
 };

@@ -92,3 +92,7 @@ std::uint32_t softib_os_crc32(std::uint32_t crc, const void* data, std::size_t l
 void softib_os_warn(const char* file, int line, const char* condition) {
   softib::host::fail(std::string(file) + ":" + std::to_string(line) + ": broken: " + condition);
 }
+
+bool softib_os_tracing() { return static_cast<bool>(sim::tracer); }
+
+void softib_os_trace(const softib_incident* incident) { sim::tracer(*incident); }

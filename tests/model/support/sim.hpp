@@ -7,6 +7,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+
+struct softib_incident;
 
 namespace softib::sim {
 
@@ -37,5 +40,8 @@ std::size_t total_allocations();
 
 // Whether this thread holds a spinning lock.
 bool lock_held();
+
+// Stands for the tracepoints, while it is set.
+inline std::function<void(const softib_incident&)> tracer;
 
 }  // namespace softib::sim

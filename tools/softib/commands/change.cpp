@@ -75,6 +75,24 @@ void run(const DetachOptions& options) {
   fabric.detach(resolve_node(fabric, options.node));
 }
 
+void run(const CableOptions& options) {
+  if (options.clear ? options.listen || options.peer : !options.listen || !options.peer) {
+    throw UsageError("give both --listen and --peer, or else --clear");
+  }
+  if (options.clear) {
+    Fabric fabric;
+    fabric.remove_remote(resolve_port(fabric, options.port));
+    return;
+  }
+  const Endpoint listen = Endpoint::parse(*options.listen);
+  const Endpoint peer = Endpoint::parse(*options.peer);
+  if (listen.text() == peer.text()) {
+    throw UsageError("--listen and --peer are the same; each end of a cable needs its own");
+  }
+  Fabric fabric;
+  fabric.add_remote(resolve_port(fabric, options.port), listen, peer);
+}
+
 void run(const LinkOptions& options) {
   if (options.state != "up" && options.state != "down") {
     throw UsageError("a link goes up or down, not \"{}\"", options.state);

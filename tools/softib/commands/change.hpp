@@ -41,6 +41,14 @@ struct DetachOptions {
 };
 void run(const DetachOptions& options);
 
+struct CableOptions {
+  std::string port;
+  std::optional<std::string> listen;
+  std::optional<std::string> peer;
+  bool clear = false;
+};
+void run(const CableOptions& options);
+
 struct LinkOptions {
   std::string target;
   std::string state;

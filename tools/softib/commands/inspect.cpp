@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "commands/address.hpp"
 #include "commands/files.hpp"
 #include "control/fabric.hpp"
 #include "error.hpp"
@@ -12,6 +13,7 @@
 #include "topology/lookup.hpp"
 #include "topology/writer.hpp"
 #include "view/draw.hpp"
+#include "view/incidents.hpp"
 #include "view/json.hpp"
 #include "view/table.hpp"
 
@@ -58,6 +60,29 @@ void run(const ShowOptions& options) {
   Output().write(options.json ? node_json(topology, index) : node_table(topology, index));
 }
 
+void run(const WhyOptions& options) {
+  Fabric fabric;
+  std::vector<Incident> recent = fabric.recent_incidents();
+  std::vector<Incident> totals =
+      options.counts || options.json ? fabric.incident_totals() : std::vector<Incident>{};
+  if (!options.place.empty()) {
+    const Address place = resolve_node_or_port(fabric, options.place);
+    const auto elsewhere = [&](const Incident& incident) {
+      return incident.node != place.node || incident.port != place.port.value_or(incident.port);
+    };
+    std::erase_if(recent, elsewhere);
+    std::erase_if(totals, elsewhere);
+  }
+  const Places places(fabric.snapshot(Fabric::Detail::kNodes));
+  if (options.json) {
+    Output().write(incidents_json(places, recent, totals));
+  } else if ((options.counts ? totals : recent).empty()) {
+    Output().write("No packet was dropped and no QP failed\n");
+  } else {
+    Output().write(options.counts ? totals_table(places, totals) : incident_lines(places, recent));
+  }
+}
+
 void run(const SaveOptions& options) {
   const Topology topology = live_topology();
   Output(options.file).write(write_topology(topology, "saved by softib"));
@@ -65,6 +90,10 @@ void run(const SaveOptions& options) {
   if (down != 0) {
     tell(fmt::format("warning: left out {} whose link is down, as ibnetdiscover would",
                      count_of(static_cast<std::size_t>(down), "cable")));
+  }
+  if (!topology.remotes.empty()) {
+    tell(fmt::format("warning: left out {} to other machines; ibnetdiscover sees the whole subnet",
+                     count_of(topology.remotes.size(), "cable")));
   }
 }
 

@@ -12,6 +12,13 @@ struct ShowOptions {
 };
 void run(const ShowOptions& options);
 
+struct WhyOptions {
+  std::string place;  // a node or a port; empty for the whole fabric
+  bool counts = false;
+  bool json = false;
+};
+void run(const WhyOptions& options);
+
 struct SaveOptions {
   std::string file = "-";
 };

@@ -91,8 +91,7 @@ PortRef sm_port_in(const Topology& topology, const std::string& name) {
     throw Error("--sm-node: \"{}\" is no CA", node.name());
   }
   for (unsigned number = 1; number <= node.port_count(); ++number) {
-    const Cable* cable = topology.cable_at({target.node, number});
-    if (target.port.value_or(number) == number && cable != nullptr && cable->link_up) {
+    if (target.port.value_or(number) == number && topology.has_link({target.node, number})) {
       return {target.node, number};
     }
   }

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <rdma/softib_netlink.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -135,6 +136,46 @@ std::string Fabric::attach(Guid node, const std::string& name) {
 }
 
 void Fabric::detach(Guid node) { socket_.call(request_for(SOFTIB_NL_CMD_DETACH, {node, {}})); }
+
+void Fabric::add_remote(const Address& port, const Endpoint& listen, const Endpoint& peer) {
+  Request request = request_for(SOFTIB_NL_CMD_REMOTE_SET, port);
+  socket_.call(request.put_nest(SOFTIB_NL_A_REMOTE, [&] {
+    request.put_bytes(SOFTIB_NL_REMOTE_LISTEN_ADDRESS, listen.address.data(), listen.address.size())
+        .put<uint16_t>(SOFTIB_NL_REMOTE_LISTEN_PORT, listen.port)
+        .put_bytes(SOFTIB_NL_REMOTE_PEER_ADDRESS, peer.address.data(), peer.address.size())
+        .put<uint16_t>(SOFTIB_NL_REMOTE_PEER_PORT, peer.port)
+        .put<uint32_t>(SOFTIB_NL_REMOTE_IFINDEX, std::max(listen.interface, peer.interface));
+  }));
+}
+
+void Fabric::remove_remote(const Address& port) {
+  socket_.call(request_for(SOFTIB_NL_CMD_REMOTE_SET, port));
+}
+
+std::vector<Incident> Fabric::incidents(uint8_t command) {
+  std::vector<Incident> all;
+  socket_.call(Request(command, Request::Kind::kDump), [&](uint8_t, const Attributes& reply) {
+    const Attributes record = reply.nest(SOFTIB_NL_A_INCIDENT);
+    all.push_back({record.get<uint64_t>(SOFTIB_NL_INCIDENT_NODE_GUID),
+                   record.get<uint8_t>(SOFTIB_NL_INCIDENT_PORT_NUM),
+                   record.text(SOFTIB_NL_INCIDENT_REASON),
+                   record.get<uint64_t>(SOFTIB_NL_INCIDENT_COUNT),
+                   record.text(SOFTIB_NL_INCIDENT_TEXT),
+                   record.get<uint64_t>(SOFTIB_NL_INCIDENT_AGE_NS), std::nullopt});
+    if (record.has(SOFTIB_NL_INCIDENT_FAILED_QPN)) {
+      all.back().failed_qpn = record.get<uint32_t>(SOFTIB_NL_INCIDENT_FAILED_QPN);
+    }
+  });
+  return all;
+}
+
+std::vector<Incident> Fabric::recent_incidents() {
+  std::vector<Incident> all = incidents(SOFTIB_NL_CMD_INCIDENT_LIST);
+  std::ranges::stable_sort(all, std::greater(), &Incident::age_ns);
+  return all;
+}
+
+std::vector<Incident> Fabric::incident_totals() { return incidents(SOFTIB_NL_CMD_INCIDENT_TOTALS); }
 
 void Fabric::set_plugged(const Address& address, bool plugged) {
   socket_.call(request_for(SOFTIB_NL_CMD_LINK_SET, address)

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "control/endpoint.hpp"
 #include "control/netlink.hpp"
 #include "topology/topology.hpp"
 
@@ -55,6 +56,17 @@ struct CapturedPacket {
   bool outbound = false;
 };
 
+// Packets that were dropped alike, or a QP that failed. A total has only the first four fields.
+struct Incident {
+  Guid node = 0;
+  unsigned port = 0;
+  std::string reason;
+  std::uint64_t count = 0;
+  std::string cause;
+  std::uint64_t age_ns = 0;
+  std::optional<std::uint32_t> failed_qpn;
+};
+
 class Fabric {
  public:
   // Nodes alone are much quicker to get; their ports are then blank.
@@ -74,6 +86,13 @@ class Fabric {
   std::string attach(Guid node, const std::string& name);
   void detach(Guid node);
 
+  void add_remote(const Address& port, const Endpoint& listen, const Endpoint& peer);
+  void remove_remote(const Address& port);
+
+  // The oldest first.
+  std::vector<Incident> recent_incidents();
+  std::vector<Incident> incident_totals();
+
   void set_plugged(const Address& address, bool plugged);
   void set_fault(const Address& port, const Fault& fault);
   std::vector<Counter> counters(const Address& port);
@@ -92,6 +111,7 @@ class Fabric {
 
  private:
   std::uint32_t generation();
+  std::vector<Incident> incidents(std::uint8_t command);
 
   Socket socket_;
 };

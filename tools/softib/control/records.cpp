@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "control/endpoint.hpp"
 #include "units.hpp"
 
 namespace softib::cli {
@@ -34,6 +35,28 @@ Fault read_fault(const Attributes& record) {
           .corrupt_ppb = record.get<uint32_t>(SOFTIB_NL_FAULT_CORRUPT),
           .delay_ns = record.get<uint64_t>(SOFTIB_NL_FAULT_DELAY_NS),
           .seed = record.get<uint64_t>(SOFTIB_NL_FAULT_SEED)};
+}
+
+void read_link(const Attributes& record, Cable& cable) {
+  cable.link_up = record.has(SOFTIB_NL_PORT_ACTIVE_WIDTH);
+  cable.rate = cable.link_up
+                   ? read_rate(record, SOFTIB_NL_PORT_ACTIVE_WIDTH, SOFTIB_NL_PORT_ACTIVE_SPEED)
+                   : read_rate(record, SOFTIB_NL_PORT_WIDTH, SOFTIB_NL_PORT_SPEED);
+  cable.plugged = !record.has(SOFTIB_NL_PORT_PULLED);
+  if (record.has(SOFTIB_NL_PORT_FAULT)) {
+    cable.fault = read_fault(record.nest(SOFTIB_NL_PORT_FAULT));
+  }
+}
+
+RemoteCable read_remote(const Attributes& record) {
+  const auto endpoint = [&](int address_type, int port_type) {
+    return Endpoint{std::string(record.bytes(address_type)), record.get<uint16_t>(port_type)}.text();
+  };
+  return {{},
+          endpoint(SOFTIB_NL_REMOTE_LISTEN_ADDRESS, SOFTIB_NL_REMOTE_LISTEN_PORT),
+          endpoint(SOFTIB_NL_REMOTE_PEER_ADDRESS, SOFTIB_NL_REMOTE_PEER_PORT),
+          record.get<uint8_t>(SOFTIB_NL_REMOTE_VERSION),
+          record.get<uint8_t>(SOFTIB_NL_REMOTE_PEER_VERSION)};
 }
 
 bool exists(const Topology& topology, PortRef ref) {
@@ -114,18 +137,13 @@ void read_port(const Attributes& record, Topology& topology) {
   port.lmc = record.get<uint8_t>(SOFTIB_NL_PORT_LMC);
   port.state = record.get<PortState>(SOFTIB_NL_PORT_STATE);
   port.physical_state = record.get<PhysicalState>(SOFTIB_NL_PORT_PHYS_STATE);
-  if (port.cable || !record.has(SOFTIB_NL_PORT_PEER_NODE) || !exists(topology, peer)) {
-    return;
-  }
-  const bool link_up = record.has(SOFTIB_NL_PORT_ACTIVE_WIDTH);
-  Cable& cable = topology.connect(
-      ref, peer,
-      link_up ? read_rate(record, SOFTIB_NL_PORT_ACTIVE_WIDTH, SOFTIB_NL_PORT_ACTIVE_SPEED)
-              : read_rate(record, SOFTIB_NL_PORT_WIDTH, SOFTIB_NL_PORT_SPEED));
-  cable.link_up = link_up;
-  cable.plugged = !record.has(SOFTIB_NL_PORT_PULLED);
-  if (record.has(SOFTIB_NL_PORT_FAULT)) {
-    cable.fault = read_fault(record.nest(SOFTIB_NL_PORT_FAULT));
+  if (record.has(SOFTIB_NL_PORT_REMOTE)) {
+    port.remote = static_cast<uint32_t>(topology.remotes.size());
+    RemoteCable& cable = topology.remotes.emplace_back(read_remote(record.nest(SOFTIB_NL_PORT_REMOTE)));
+    cable.ends = {ref, ref};
+    read_link(record, cable);
+  } else if (!port.cable && record.has(SOFTIB_NL_PORT_PEER_NODE) && exists(topology, peer)) {
+    read_link(record, topology.connect(ref, peer, {}));
   }
 }
 

@@ -154,7 +154,7 @@ PortRef find_port(const Topology& topology, std::string_view name) {
   const Node& node = topology.nodes[target.node];
   std::vector<unsigned> candidates;
   for (unsigned number = 1; number <= node.port_count() && !node.is_switch(); ++number) {
-    if (node.ports[number].cable || node.port_count() == 1) {
+    if (node.ports[number].cable || node.ports[number].remote || node.port_count() == 1) {
       candidates.push_back(number);
     }
   }

@@ -10,8 +10,7 @@ namespace {
 
 void add_linked_ports(const Topology& live, NodeIndex node, std::vector<PortRef>& ports) {
   for (unsigned number = 1; number <= live.nodes[node].port_count(); ++number) {
-    const Cable* cable = live.cable_at({node, number});
-    if (cable != nullptr && cable->link_up) {
+    if (live.has_link({node, number})) {
       ports.push_back({node, number});
     }
   }

@@ -57,6 +57,25 @@ const Cable* Topology::cable_at(PortRef ref) const {
   return index ? &cables.at(*index) : nullptr;
 }
 
+const RemoteCable* Topology::remote_at(PortRef ref) const {
+  const std::optional<std::uint32_t> index = port(ref).remote;
+  return index ? &remotes.at(*index) : nullptr;
+}
+
+bool Topology::has_link(PortRef ref) const {
+  const Cable* cable = port(ref).remote ? remote_at(ref) : cable_at(ref);
+  return cable != nullptr && cable->link_up;
+}
+
+std::string RemoteCable::trouble() const {
+  if (peer_version == 0) {
+    return "the peer is silent";
+  }
+  return peer_version == version
+             ? "down"
+             : fmt::format("the peer has framing version {}, not {}", peer_version, version);
+}
+
 std::string Topology::port_name(PortRef ref) const {
   return fmt::format("{}/{}", nodes.at(ref.node).name(), ref.port);
 }

@@ -44,7 +44,8 @@ struct Port {
   std::uint16_t lid = 0;
   std::uint8_t lmc = 0;
 
-  std::optional<std::uint32_t> cable;  // an index into Topology::cables
+  std::optional<std::uint32_t> cable;   // an index into Topology::cables
+  std::optional<std::uint32_t> remote;  // or into Topology::remotes
   PortState state = PortState::kDown;
   PhysicalState physical_state = PhysicalState::kPolling;
 };
@@ -100,6 +101,17 @@ struct Cable {
   [[nodiscard]] PortRef other_end(PortRef end) const { return ends[0] == end ? ends[1] : ends[0]; }
 };
 
+// A cable of the live fabric that ends on another machine. Both of its `ends` are the port here.
+struct RemoteCable : Cable {
+  std::string listen;
+  std::string peer;
+  unsigned version = 0;
+  unsigned peer_version = 0;  // 0 while the peer is silent
+
+  // Why its link is down.
+  [[nodiscard]] std::string trouble() const;
+};
+
 struct Counts {
   std::size_t switches = 0;
   std::size_t cas = 0;
@@ -114,12 +126,16 @@ struct Counts {
 struct Topology {
   std::vector<Node> nodes;
   std::vector<Cable> cables;
+  std::vector<RemoteCable> remotes;
 
   [[nodiscard]] Port& port(PortRef ref) { return nodes.at(ref.node).ports.at(ref.port); }
   [[nodiscard]] const Port& port(PortRef ref) const {
     return nodes.at(ref.node).ports.at(ref.port);
   }
   [[nodiscard]] const Cable* cable_at(PortRef ref) const;
+  [[nodiscard]] const RemoteCable* remote_at(PortRef ref) const;
+  // Over either kind of cable.
+  [[nodiscard]] bool has_link(PortRef ref) const;
   // "leaf1/7".
   [[nodiscard]] std::string port_name(PortRef ref) const;
   [[nodiscard]] Counts counts() const;

@@ -50,6 +50,28 @@ Json cable_object(const Topology& topology, PortRef end) {
           {"fault", fault_object(cable->fault)}};
 }
 
+Json remote_object(const RemoteCable* cable) {
+  if (cable == nullptr) {
+    return nullptr;
+  }
+  return {{"listen", cable->listen},
+          {"peer", cable->peer},
+          {"version", cable->version},
+          {"peer_version", cable->peer_version != 0 ? Json(cable->peer_version) : Json()},
+          {"width", cable->rate.width},
+          {"speed", speed_name(cable->rate.speed)},
+          {"plugged", cable->plugged},
+          {"fault", fault_object(cable->fault)}};
+}
+
+Json total_object(const Places& places, const Incident& incident) {
+  return {{"node", places.node(incident)},
+          {"guid", guid_text(incident.node)},
+          {"port", incident.port},
+          {"reason", incident.reason},
+          {"count", incident.count}};
+}
+
 Json node_object(const Topology& topology, NodeIndex index) {
   const Node& node = topology.nodes[index];
   Json ports = Json::array();
@@ -61,7 +83,8 @@ Json node_object(const Topology& topology, NodeIndex index) {
                      {"lmc", address.lmc},
                      {"state", state_name(node.ports[number].state)},
                      {"physical_state", state_name(node.ports[number].physical_state)},
-                     {"cable", cable_object(topology, {index, number})}});
+                     {"cable", cable_object(topology, {index, number})},
+                     {"remote", remote_object(topology.remote_at({index, number}))}});
   }
   return {{"guid", guid_text(node.guid)},
           {"type", lower(type_name(node.type))},
@@ -92,6 +115,21 @@ std::string fabric_json(const Topology& topology) {
 
 std::string node_json(const Topology& topology, NodeIndex index) {
   return dump(node_object(topology, index));
+}
+
+std::string incidents_json(const Places& places, const std::vector<Incident>& recent,
+                           const std::vector<Incident>& totals) {
+  Json json{{"recent", Json::array()}, {"counts", Json::array()}};
+  for (const Incident& incident : recent) {
+    Json& entry = json["recent"].emplace_back(total_object(places, incident));
+    entry["failed_qpn"] = incident.failed_qpn ? Json(*incident.failed_qpn) : Json();
+    entry["age_ns"] = incident.age_ns;
+    entry["text"] = places.sentence(incident);
+  }
+  for (const Incident& total : totals) {
+    json["counts"].push_back(total_object(places, total));
+  }
+  return dump(json);
 }
 
 }  // namespace softib::cli

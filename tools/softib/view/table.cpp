@@ -35,10 +35,10 @@ std::string align(const std::vector<Cells>& rows) {
 
 std::string lid_text(const Port& port) { return port.lid == 0 ? "-" : std::to_string(port.lid); }
 
-std::string trouble_cell(const Cable& cable) {
+std::string trouble_cell(const Cable& cable, const std::string& why_down = "down") {
   Cells parts;
   if (!cable.link_up) {
-    parts.emplace_back(cable.plugged ? "down" : "pulled");
+    parts.emplace_back(cable.plugged ? why_down : "pulled");
   }
   if (cable.fault.any()) {
     parts.push_back(fmt::format("{}, seed {}", cable.fault.describe(), cable.fault.seed));
@@ -80,7 +80,14 @@ std::string fabric_table(const Topology& topology) {
                           std::move(trouble)});
     }
   }
+  std::vector<Cells> remotes{{"REMOTE CABLE", "LISTEN", "PEER", "RATE", "TROUBLE"}};
+  for (const RemoteCable& cable : topology.remotes) {
+    remotes.push_back({topology.port_name(cable.ends[0]), cable.listen, cable.peer,
+                       cable.link_up ? rate_name(cable.rate) : "-",
+                       trouble_cell(cable, cable.trouble())});
+  }
   return (nodes.size() > 1 ? align(nodes) + "\n" : "") +
+         (remotes.size() > 1 ? align(remotes) + "\n" : "") +
          (troubles.size() > 1 ? align(troubles) + "\n" : "") + topology.counts().describe() + "\n";
 }
 
@@ -96,12 +103,24 @@ std::string node_table(const Topology& topology, NodeIndex index) {
       row.push_back(cable->link_up ? rate_name(cable->rate) : "-");
       row.push_back(topology.port_name(cable->other_end({index, number})));
       row.push_back(trouble_cell(*cable));
+    } else if (const RemoteCable* remote = topology.remote_at({index, number})) {
+      row.push_back(remote->link_up ? rate_name(remote->rate) : "-");
+      row.push_back(remote->peer);
+      row.push_back(trouble_cell(*remote, remote->trouble()));
     }
   }
   return fmt::format("{} \"{}\", GUID {}, vendor {:#x}, device {:#x}{}\n\n{}", type_name(node.type),
                      node.name(), guid_text(node.guid), node.vendor_id, node.device_id,
                      node.device.empty() ? "" : ", attached as " + printable(node.device),
                      align(rows));
+}
+
+std::string totals_table(const Places& places, const std::vector<Incident>& totals) {
+  std::vector<Cells> rows{{"PORT", "REASON", "COUNT"}};
+  for (const Incident& total : totals) {
+    rows.push_back({places.port(total), total.reason, std::to_string(total.count)});
+  }
+  return align(rows);
 }
 
 }  // namespace softib::cli

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "topology/topology.hpp"
+#include "view/incidents.hpp"
 
 namespace softib::cli {
 
@@ -12,5 +13,7 @@ std::string fabric_table(const Topology& topology);
 
 // The node's identity, then a line for each port.
 std::string node_table(const Topology& topology, NodeIndex index);
+
+std::string totals_table(const Places& places, const std::vector<Incident>& totals);
 
 }  // namespace softib::cli

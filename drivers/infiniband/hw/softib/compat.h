@@ -57,6 +57,13 @@ hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+/* How udp_tunnel's calls name a socket. */
+#ifdef HAVE_UDP_TUNNEL_SOCK
+#define softib_tunnel_socket(socket) ((socket)->sk)
+#else
+#define softib_tunnel_socket(socket) (socket)
+#endif
+
 /* A kernel with a setting for privileged Q_Keys enforces it in uverbs. */
 static inline bool softib_may_set_privileged_qkey(void)
 {

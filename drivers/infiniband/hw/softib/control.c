@@ -6,6 +6,7 @@
 #include <linux/string.h>
 
 #include "softib.h"
+#include "udp.h"
 
 #define DEFAULT_NAME "softib%d"
 
@@ -183,6 +184,7 @@ void softib_drop_fabric(void)
 		softib_detach(list_last_entry(&softib_devices, struct softib_dev,
 					      list));
 
+	softib_udp_remove_all();
 	if (current_fabric)
 		softib_fabric_destroy(current_fabric);
 	current_fabric = NULL;

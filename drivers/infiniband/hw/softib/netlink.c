@@ -77,6 +77,14 @@ static const struct nla_policy ping_policy[] = {
 	[SOFTIB_NL_PING_ATTEMPTS]	= { .type = NLA_U32 },
 };
 
+static const struct nla_policy remote_policy[] = {
+	[SOFTIB_NL_REMOTE_LISTEN_ADDRESS] = { .type = NLA_BINARY },
+	[SOFTIB_NL_REMOTE_LISTEN_PORT]	  = { .type = NLA_U16 },
+	[SOFTIB_NL_REMOTE_PEER_ADDRESS]	  = { .type = NLA_BINARY },
+	[SOFTIB_NL_REMOTE_PEER_PORT]	  = { .type = NLA_U16 },
+	[SOFTIB_NL_REMOTE_IFINDEX]	  = { .type = NLA_U32 },
+};
+
 static const struct nla_policy load_begin_policy[SOFTIB_NL_A_MAX + 1] = {
 	[SOFTIB_NL_A_DEFAULTS]	= NLA_POLICY_NESTED(defaults_policy),
 };
@@ -129,6 +137,12 @@ static const struct nla_policy start_ping_policy[SOFTIB_NL_A_MAX + 1] = {
 	[SOFTIB_NL_A_PING]	= NLA_POLICY_NESTED(ping_policy),
 };
 
+static const struct nla_policy remote_set_policy[SOFTIB_NL_A_MAX + 1] = {
+	[SOFTIB_NL_A_NODE_GUID]	= { .type = NLA_U64 },
+	[SOFTIB_NL_A_PORT_NUM]	= { .type = NLA_U8 },
+	[SOFTIB_NL_A_REMOTE]	= NLA_POLICY_NESTED(remote_policy),
+};
+
 static const struct nla_policy empty_policy[SOFTIB_NL_A_MAX + 1];
 
 static int (*const handlers[])(struct softib_nl_request *request) = {
@@ -145,6 +159,7 @@ static int (*const handlers[])(struct softib_nl_request *request) = {
 	[SOFTIB_NL_CMD_CAPTURE_START]	= softib_nl_capture_start,
 	[SOFTIB_NL_CMD_CAPTURE_STOP]	= softib_nl_capture_stop,
 	[SOFTIB_NL_CMD_PING]		= softib_nl_ping,
+	[SOFTIB_NL_CMD_REMOTE_SET]	= softib_nl_remote_set,
 };
 
 static int handle(struct sk_buff *skb, struct genl_info *info)
@@ -190,6 +205,11 @@ static const struct genl_ops ops[] = {
 	COMMAND(CAPTURE_START, one_port_policy, GENL_ADMIN_PERM),
 	COMMAND(CAPTURE_STOP, empty_policy, GENL_ADMIN_PERM),
 	COMMAND(PING, start_ping_policy, GENL_ADMIN_PERM),
+	COMMAND(REMOTE_SET, remote_set_policy, GENL_ADMIN_PERM),
+	{ .cmd = SOFTIB_NL_CMD_INCIDENT_LIST, .dumpit = softib_nl_dump_incidents,
+	  .flags = GENL_ADMIN_PERM },
+	{ .cmd = SOFTIB_NL_CMD_INCIDENT_TOTALS, .dumpit = softib_nl_dump_totals,
+	  .flags = GENL_ADMIN_PERM },
 };
 
 /* There is one fabric, which every network namespace sees. */

@@ -126,6 +126,15 @@ int softib_nl_fabric_get(struct softib_nl_request *request);
 int softib_nl_counter_get(struct softib_nl_request *request);
 int softib_nl_dump_nodes(struct sk_buff *msg, struct netlink_callback *cb);
 int softib_nl_dump_ports(struct sk_buff *msg, struct netlink_callback *cb);
+int softib_nl_dump_incidents(struct sk_buff *msg, struct netlink_callback *cb);
+int softib_nl_dump_totals(struct sk_buff *msg, struct netlink_callback *cb);
+
+/* netlink_remote.c */
+
+int softib_nl_remote_set(struct softib_nl_request *request);
+
+/* Fills the REMOTE nest from a struct softib_port_state. */
+int softib_nl_put_remote(struct sk_buff *msg, const void *port);
 
 /* netlink_change.c */
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The commands that read the fabric. They need no privilege. */
+/* The commands that read the fabric. */
 
 #include "netlink.h"
 
@@ -131,12 +131,20 @@ static int put_addresses(struct sk_buff *msg, const struct softib_port_state *po
 	       nla_put_u16(msg, SOFTIB_NL_PORT_SM_LID, port->sm_lid);
 }
 
+static int put_far_end(struct sk_buff *msg, const struct softib_port_state *port)
+{
+	if (port->remote)
+		return softib_nl_put_nest(msg, SOFTIB_NL_PORT_REMOTE, softib_nl_put_remote, port);
+
+	return nla_put_u32(msg, SOFTIB_NL_PORT_PEER_NODE, port->peer.node) ||
+	       nla_put_u8(msg, SOFTIB_NL_PORT_PEER_NUM, port->peer.port);
+}
+
 static int put_cable(struct sk_buff *msg, const struct softib_port_state *port)
 {
 	const struct softib_fault *fault = &port->fault;
 
-	return nla_put_u32(msg, SOFTIB_NL_PORT_PEER_NODE, port->peer.node) ||
-	       nla_put_u8(msg, SOFTIB_NL_PORT_PEER_NUM, port->peer.port) ||
+	return put_far_end(msg, port) ||
 	       nla_put_u8(msg, SOFTIB_NL_PORT_WIDTH, port->width) ||
 	       nla_put_u8(msg, SOFTIB_NL_PORT_SPEED, port->speed) ||
 	       (port->active_width &&
@@ -157,13 +165,13 @@ static int put_port(struct sk_buff *msg, const void *data)
 	       nla_put_u8(msg, SOFTIB_NL_PORT_STATE, port->state) ||
 	       nla_put_u8(msg, SOFTIB_NL_PORT_PHYS_STATE, port->phys_state) ||
 	       (entry->addressed && put_addresses(msg, port)) ||
-	       (port->cabled && put_cable(msg, port));
+	       ((port->cabled || port->remote) && put_cable(msg, port));
 }
 
 /**
  * struct dump - a turn of a dump
  * @msg: the datagram to fill
- * @cb: its args are the next node and the next port
+ * @cb: its args are the next node, the next port and the next reason
  * @fabric: the current one
  * @node: the next node
  */
@@ -225,6 +233,49 @@ static int dump_ports_of_node(struct dump *dump)
 	return 0;
 }
 
+static int put_incident(struct sk_buff *msg, const void *data)
+{
+	const struct softib_incident *incident = data;
+
+	if (softib_nl_put_u64(msg, SOFTIB_NL_INCIDENT_NODE_GUID, incident->node_guid) ||
+	    nla_put_u8(msg, SOFTIB_NL_INCIDENT_PORT_NUM, incident->port) ||
+	    nla_put_string(msg, SOFTIB_NL_INCIDENT_REASON, incident->reason) ||
+	    softib_nl_put_u64(msg, SOFTIB_NL_INCIDENT_COUNT, incident->count))
+		return -EMSGSIZE;
+	if (!incident->words.text[0])
+		return 0;
+
+	return nla_put_string(msg, SOFTIB_NL_INCIDENT_TEXT, incident->words.text) ||
+	       softib_nl_put_u64(msg, SOFTIB_NL_INCIDENT_AGE_NS, incident->age_ns) ||
+	       (incident->qp_failed &&
+		nla_put_u32(msg, SOFTIB_NL_INCIDENT_FAILED_QPN, incident->qpn));
+}
+
+static int dump_totals_of_node(struct dump *dump)
+{
+	struct softib_incident total = { .node_guid = dump->node.state.record.guid };
+	long *port = &dump->cb->args[1], *reason = &dump->cb->args[2];
+	u64 counts[SOFTIB_REASON_COUNT];
+
+	for (; *port <= dump->node.state.record.num_ports; ++*port, *reason = 0) {
+		struct softib_port_id id = { .node = dump->node.index, .port = *port };
+
+		if (softib_fabric_query_reasons(dump->fabric, id, counts))
+			continue;
+		for (; *reason < SOFTIB_REASON_COUNT; ++*reason) {
+			total.port = *port;
+			total.reason = softib_reason_name(*reason);
+			total.count = counts[*reason];
+			if (total.count && dump_entry(dump, SOFTIB_NL_CMD_INCIDENT_TOTALS,
+						      SOFTIB_NL_A_INCIDENT, put_incident, &total))
+				return -EMSGSIZE;
+		}
+	}
+
+	*port = 0;
+	return 0;
+}
+
 static int dump_each_node(struct sk_buff *msg, struct netlink_callback *cb,
 			  int (*visit)(struct dump *dump))
 {
@@ -254,4 +305,25 @@ int softib_nl_dump_nodes(struct sk_buff *msg, struct netlink_callback *cb)
 int softib_nl_dump_ports(struct sk_buff *msg, struct netlink_callback *cb)
 {
 	return dump_each_node(msg, cb, dump_ports_of_node);
+}
+
+int softib_nl_dump_totals(struct sk_buff *msg, struct netlink_callback *cb)
+{
+	return dump_each_node(msg, cb, dump_totals_of_node);
+}
+
+int softib_nl_dump_incidents(struct sk_buff *msg, struct netlink_callback *cb)
+{
+	struct dump dump = { .msg = msg, .cb = cb };
+	struct softib_incident incident;
+
+	softib_control_lock();
+	for (; cb->args[0] < SOFTIB_MAX_INCIDENTS; cb->args[0]++)
+		if (softib_fabric_query_incident(softib_current_fabric(), cb->args[0], &incident) &&
+		    dump_entry(&dump, SOFTIB_NL_CMD_INCIDENT_LIST, SOFTIB_NL_A_INCIDENT,
+			       put_incident, &incident))
+			break;
+	softib_control_unlock();
+
+	return msg->len;
 }

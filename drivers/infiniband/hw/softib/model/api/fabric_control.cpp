@@ -6,9 +6,10 @@
 #include <array>
 
 #include "agent/ping.hpp"
-#include "fabric/builder.hpp"
+#include "api/lookup.hpp"
 #include "fabric/lent_ca.hpp"
 #include "fabric/link.hpp"
+#include "fabric/remote_cable.hpp"
 
 namespace softib::fabric {
 namespace {
@@ -49,34 +50,6 @@ constexpr std::array kCounterNames{
 };
 static_assert(kCounterNames.size() == SOFTIB_COUNTER_COUNT);
 
-// Each of these three runs an action on what it finds, under the fabric's mutex.
-template <typename Action>
-int with_node(softib_fabric* handle, std::uint32_t number, softib_error* error, Action action) {
-  Fabric& fabric = *static_cast<Fabric*>(handle);
-  if (number >= fabric.nodes().size()) {
-    return to_errno(no_such_node(error, number));
-  }
-  const Guard guard(fabric.mutex);
-  return static_cast<int>(action(fabric.nodes()[number]));
-}
-
-template <typename Action>
-int with_port(softib_fabric* handle, softib_port_id id, softib_error* error, Action action) {
-  return with_node(handle, id.node, error, [&](Node& node) {
-    return node.has_port(id.port) ? action(node.port(id.port))
-                                  : no_such_port(error, name_of(node), node.port_count, id.port);
-  });
-}
-
-template <typename Action>
-int with_cable(softib_fabric* handle, softib_port_id id, softib_error* error, Action action) {
-  return with_port(handle, id, error, [&](Port& port) {
-    return port.peer != nullptr ? action(port)
-                                : refuse(error, Error::kInvalid, "port ", id.port, " of ",
-                                         name_of(*port.node), " has no cable");
-  });
-}
-
 bool has_description(const Node& node, const char* text) {
   for (const char character : node.description) {
     if (character != *text) {
@@ -111,6 +84,9 @@ void describe(Port& port, softib_port_state& state) {
   }
   if (port.cable != nullptr) {
     state.fault = port.cable->fault();
+  }
+  if (RemoteCable* remote = port.remote()) {
+    remote->describe(state);
   }
 }
 
@@ -321,7 +297,7 @@ int softib_fabric_set_node_links(softib_fabric* fabric, std::uint32_t node, bool
                                  softib_error* error) {
   return with_node(fabric, node, error, [&](const Node& found) {
     for (Port& port : found.all_ports()) {
-      if (port.peer != nullptr) {
+      if (port.cabled()) {
         set_plugged(port, plugged);
       }
     }
@@ -353,6 +329,23 @@ int softib_fabric_query_counters(softib_fabric* fabric, softib_port_id id,
     for (unsigned i = 0; i < SOFTIB_COUNTER_COUNT; ++i) {
       values[i] = counters.get(static_cast<softib_counter>(i));
     }
+    return Error::kNone;
+  });
+}
+
+const char* softib_reason_name(std::uint32_t reason) { return reason_name(reason); }
+
+bool softib_fabric_query_incident(softib_fabric* fabric, std::uint32_t index,
+                                  softib_incident* incident) {
+  return index < SOFTIB_MAX_INCIDENTS &&
+         static_cast<Fabric*>(fabric)->journal.query(index, *incident);
+}
+
+int softib_fabric_query_reasons(softib_fabric* fabric, softib_port_id id,
+                                std::uint64_t counts[SOFTIB_REASON_COUNT]) {
+  return with_port(fabric, id, nullptr, [&](const Port& port) {
+    port.node->fabric->journal.query_counts(
+        port, std::span<std::uint64_t, SOFTIB_REASON_COUNT>(counts, SOFTIB_REASON_COUNT));
     return Error::kNone;
   });
 }

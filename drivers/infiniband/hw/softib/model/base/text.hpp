@@ -12,7 +12,7 @@ namespace softib {
 // Parts of a text, besides strings and decimal numbers.
 struct Hex {
   std::uint64_t value;
-  unsigned digits = 16;
+  unsigned digits = 16;  // At least.
 };
 
 struct Quoted {
@@ -44,6 +44,9 @@ class Text {
 
   Text& operator<<(Hex hex) {
     *this << "0x";
+    while (hex.digits < 16 && hex.value >> (4 * hex.digits) != 0) {
+      ++hex.digits;
+    }
     while (hex.digits-- != 0) {
       put("0123456789abcdef"[hex.value >> (4 * hex.digits) & 0xf]);
     }
@@ -59,7 +62,6 @@ class Text {
     return *this;
   }
 
- private:
   void put(char character) {
     if (error_ != nullptr && length_ + 1 < sizeof(error_->text)) {
       error_->text[length_++] = character;
@@ -67,6 +69,7 @@ class Text {
     }
   }
 
+ private:
   softib_error* error_;
   std::size_t length_ = 0;
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A cable that has had a fault or a tap. Any other is just two ports that are each other's peer.
+// What all cables that see their packets have in common: a fault, taps, and a queue each way.
 #pragma once
 
 #include <softib/fabric.h>
@@ -8,7 +8,6 @@
 #include <cstdint>
 
 #include "base/list.hpp"
-#include "base/work.hpp"
 #include "fabric/node.hpp"
 #include "wire/packet.hpp"
 
@@ -21,7 +20,7 @@ struct softib_tap : softib::Link<softib_tap> {
 
 namespace softib::fabric {
 
-class Cable : public Link<Cable> {
+class Cable : Immovable {
  public:
   // Packets in each direction at which senders are parked, and at which the rest is dropped.
   static constexpr std::uint32_t kParkingPackets = 1024;
@@ -29,14 +28,10 @@ class Cable : public Link<Cable> {
 
   enum class Fate : std::uint8_t { kAcross, kHeldBack, kLost, kBadCrc, kNoRoom };
 
-  explicit Cable(Port& end);
-  // Ends its taps. Nothing else may be running in the fabric.
-  ~Cable();
-
   // These four are for the data path. Of the next packets, clear_run() gives how many to carry() as
   // one burst: those that the cable leaves alone, or else 1.
-  std::uint32_t clear_run(const Port& from, std::uint32_t packets);
-  Fate carry(const Port& from, const Burst& packet, std::uint8_t hops);
+  virtual std::uint32_t clear_run(const Port& from, std::uint32_t packets) = 0;
+  virtual Fate carry(const Port& from, const Burst& packet, std::uint8_t hops, Runner& runner) = 0;
   // How many of some packets there is room for. If not all, it parks the sender.
   std::uint32_t admit(Port& from, std::uint32_t packets, Sender& sender);
   static void unpark(Sender& sender);
@@ -46,47 +41,46 @@ class Cable : public Link<Cable> {
   // False if it has all the taps that it can.
   [[nodiscard]] bool add_tap(softib_tap& tap);
   void remove_tap(softib_tap& tap);
-  // The link has gone down, and what is on the cable is lost.
-  void flush();
 
- private:
-  struct Held;
+ protected:
+  static constexpr std::uint64_t kNever = ~std::uint64_t{0};
 
   struct Direction {
     // True with a probability, out of SOFTIB_PROBABILITY_ONE.
     bool chance(std::uint32_t probability);
     std::uint64_t random();
+    // Decides what the fault does to the next packet.
+    Fate draw(const softib_fault& fault);
+    // A packet has left the queue.
+    void let_go();
 
     Cable* cable = nullptr;
-    Port* from = nullptr;
+    Port* from = nullptr;  // Null if that is on another machine.
     std::uint64_t random_state = 0;
-    // Only the worker takes a packet off, and only once it has delivered it, so that none
-    // overtakes.
-    List<Held> held;
     std::uint32_t held_count = 0;
+    std::uint32_t parking_count = kParkingPackets;
     List<Sender> parked;
   };
+
+  Cable(Port* first, Port* second);
+  // Ends its taps.
+  ~Cable();
+
+  // Called under the lock, when the fault or the taps have changed.
+  virtual void update() = 0;
 
   Direction& direction_from(const Port& port) {
     return directions_[&port == directions_[0].from ? 0 : 1];
   }
 
-  Fate damage(Direction& direction, const Burst& packet);
-  bool hold_back(Direction& direction, const Burst& packet, std::uint8_t hops);
-  [[nodiscard]] std::uint64_t due_ns(const Held& held) const;
-  void on_work();
-  bool deliver_next(Direction& direction);
-  void update();
+  // Flips a bit if that is the packet's fate, and shows the result to the taps.
+  void expose(Direction& direction, Fate fate, std::span<std::uint8_t> bytes);
 
   SpinLock lock_;  // Guards the rest, and each parked sender's link.
   softib_fault fault_{};
   std::array<Direction, 2> directions_;
-  std::uint32_t flushes_ = 0;
-  bool holds_back_ = false;
   List<softib_tap> taps_;
   std::uint32_t tap_count_ = 0;
-  Work work_{Work::calling<&Cable::on_work>(this)};
-  PacketBuffer wire_{};
 };
 
 }  // namespace softib::fabric

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "agent/traps.hpp"
+#include "fabric/fabric.hpp"
 
 namespace softib::fabric {
 namespace {
@@ -43,6 +44,7 @@ Counted counters_for(DropReason reason, const Burst& burst) {
     case DropReason::kBadCrc:
       return {SOFTIB_COUNTER_RCV_ERRORS, SOFTIB_COUNTER_LOCAL_PHYSICAL_ERRORS};
     case DropReason::kWrongLid:
+    case DropReason::kBadFrame:
       return {SOFTIB_COUNTER_RCV_ERRORS, SOFTIB_COUNTER_MALFORMED_PACKET_ERRORS};
     case DropReason::kNoRoute:
       return {SOFTIB_COUNTER_RCV_SWITCH_RELAY_ERRORS, SOFTIB_COUNTER_DLID_MAPPING_ERRORS};
@@ -66,6 +68,10 @@ void drop(Port& port, const Burst& burst, DropReason reason) {
   }
 
   Node& node = *port.node;
+  // A port is offered each multicast packet that it sends, and needn't want it.
+  if (reason != DropReason::kWrongGid || !is_multicast_lid(burst.dlid) || !port.owns(burst.slid)) {
+    node.fabric->journal.note_drop(port, burst, reason);
+  }
   const auto packets = static_cast<std::uint16_t>(burst.packets);
   if (reason == DropReason::kPKeyViolation) {
     port.p_key_violations.add(packets);

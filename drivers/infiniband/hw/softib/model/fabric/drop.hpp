@@ -7,7 +7,8 @@
 
 namespace softib::fabric {
 
-// Counts a burst's packets at a port, and raises the reason's trap if it has one. Never sleeps.
+// Counts a burst's packets at a port, notes why, and raises the reason's trap if it has one. Never
+// sleeps.
 [[gnu::cold]] void drop(Port& port, const Burst& burst, DropReason reason);
 
 }  // namespace softib::fabric

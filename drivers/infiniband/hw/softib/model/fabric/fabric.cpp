@@ -23,7 +23,7 @@ Fabric::~Fabric() {
   // Afterwards any work that runs returns at once and queues no other, so each can be stopped.
   common_.closing.set(true);
   common_.pins.drain();
-  while (Cable* cable = cables_.pop_front()) {
+  while (LocalCable* cable = cables_.pop_front()) {
     Destroy()(cable);
   }
   for (const Node& node : nodes_) {
@@ -39,7 +39,7 @@ std::optional<std::uint32_t> Fabric::find(std::uint64_t guid) const {
 Cable* Fabric::need_cable(Port& port) {
   mutex.assert_held();
   if (port.cable == nullptr) {
-    if (Cable* cable = make_box<Cable>(Alloc::kNoIo, port).release()) {
+    if (LocalCable* cable = make_box<LocalCable>(Alloc::kNoIo, port).release()) {
       cables_.push_back(*cable);
     }
   }

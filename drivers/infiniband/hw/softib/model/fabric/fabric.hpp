@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// One topology, with all that it owns. Its nodes, ports and cables are fixed for its whole life.
+// One topology, with all that it owns. Its nodes, ports and local cables are fixed for its life.
 //
 // Lock order, outermost first:
 //   Fabric::mutex        what the agents manage, and links going down and up. It sleeps, so the
 //                        data path reads atomic fields instead. A runner may wait for it on behalf
 //                        of storage, so nothing under it allocates but with Alloc::kNoIo.
-//   Cable::lock_         a disturbed cable's fault, taps, held packets and parked senders
+//   Cable::lock_         a cable's fault, taps, held packets and parked senders
 //   Mailroom::lock_      parcels that wait for a worker
 //   Transactions::lock_  a node's requests and traps
-// The three spinning locks never nest, and none is held while a burst is delivered.
+//   Journal::lock_       recent incidents; also taken under a QP's lock
+// The spinning locks never nest, and none is held while a burst is delivered.
 #pragma once
 
 #include <softib/fabric.h>
@@ -16,8 +17,9 @@
 #include <atomic>
 #include <cstdint>
 
-#include "fabric/cable.hpp"
 #include "fabric/guid_index.hpp"
+#include "fabric/journal.hpp"
+#include "fabric/local_cable.hpp"
 #include "fabric/mailroom.hpp"
 #include "fabric/node.hpp"
 
@@ -45,7 +47,7 @@ class Fabric : public softib_fabric, Immovable {
   // The node with that node GUID, or else with that port GUID.
   [[nodiscard]] std::optional<std::uint32_t> find(std::uint64_t guid) const;
 
-  // Needs the mutex, and a port that has a peer. Null if memory runs out.
+  // Needs the mutex, and a port that has a cable. Null if memory runs out.
   Cable* need_cable(Port& port);
 
  private:
@@ -58,10 +60,11 @@ class Fabric : public softib_fabric, Immovable {
   Array<Node> nodes_;
   GuidIndex node_guids_;
   GuidIndex port_guids_;
-  List<Cable> cables_;
+  List<LocalCable> cables_;
 
  public:
   Mutex mutex;
+  Journal journal;
   Mailroom mailroom{common_};
 };
 

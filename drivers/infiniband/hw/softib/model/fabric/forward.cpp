@@ -14,9 +14,6 @@ namespace {
 
 using agent::SwitchState;
 
-// A subnet manager reaches 63 hops each way, so no route that it makes is longer.
-constexpr std::uint8_t kMaxHops = 128;
-
 bool refuse_at(Port& port, const Burst& burst, DropReason reason) {
   drop(port, burst, reason);
   return false;
@@ -120,9 +117,9 @@ void count_received(Port& port, const Burst& burst) {
 
 // Takes a packet, or a run that the cable has cleared, over it. Counts at each end. True if it is
 // now at the far one.
-bool cross(Port& out, Cable* cable, const Burst& packet, std::uint8_t hops) {
+bool cross(Port& out, Cable* cable, const Burst& packet, std::uint8_t hops, Runner& runner) {
   const Cable::Fate fate =
-      cable != nullptr ? cable->carry(out, packet, hops) : Cable::Fate::kAcross;
+      cable != nullptr ? cable->carry(out, packet, hops, runner) : Cable::Fate::kAcross;
   if (fate == Cable::Fate::kNoRoom) {
     return refuse_at(out, packet, DropReason::kCableFull);
   }
@@ -197,7 +194,7 @@ class Walk {
       }
       if (cable == nullptr) [[likely]] {
         out.tally(burst.packets, words);
-      } else if (!cross(out, cable, burst, hop.count)) {
+      } else if (!cross(out, cable, burst, hop.count, runner_)) {
         return true;
       }
       Port& in = *out.peer;
@@ -292,8 +289,8 @@ class Walk {
     }
   }
 
-  static bool copy_across(Port& out, std::uint8_t input, Burst& packet, std::uint8_t hops) {
-    return may_leave(out, input, packet) && cross(out, out.disturbed.get(), packet, hops) &&
+  bool copy_across(Port& out, std::uint8_t input, Burst& packet, std::uint8_t hops) {
+    return may_leave(out, input, packet) && cross(out, out.disturbed.get(), packet, hops, runner_) &&
            may_enter(*out.peer, packet);
   }
 
@@ -344,21 +341,20 @@ class Walk {
 
 // Links are lossless: before anything is sent or counted, each cable on the route that holds
 // packets back says how many it has room for.
-[[gnu::noinline]] std::uint32_t admitted_packets(Port& port, const Burst& burst, Sender& sender) {
+[[gnu::noinline]] std::uint32_t admitted_packets(Port* out, const Burst& burst, Sender& sender) {
   std::uint32_t packets = burst.packets;
-  if (burst.vl == kManagementVl || burst.dlid >= kFirstMulticastLid || port.owns(burst.dlid)) {
+  if (burst.vl == kManagementVl || burst.dlid >= kFirstMulticastLid) {
     return packets;
   }
-  Port* out = &port;
   for (unsigned hops = 0; hops < kMaxHops && packets != 0; ++hops) {
-    if (out == nullptr || out->peer == nullptr || out->state.get() != PortState::kActive) {
+    if (out == nullptr || out->state.get() != PortState::kActive) {
       break;
     }
     if (Cable* cable = out->disturbed.get()) {
       packets = cable->admit(*out, packets, sender);
     }
-    Node& next = *out->peer->node;
-    out = next.is_switch() ? look_up(next, burst.dlid) : nullptr;
+    const bool to_switch = out->peer != nullptr && out->peer->node->is_switch();
+    out = to_switch ? look_up(*out->peer->node, burst.dlid) : nullptr;
   }
   return packets;
 }
@@ -370,8 +366,8 @@ void send_from(Port& port, Burst& burst, Runner& runner, Parcel* carrier) {
 }
 
 std::uint32_t transmit(Port& port, Burst& burst, Sender& sender, Runner& runner) {
-  if (port.node->fabric->has_delays()) [[unlikely]] {
-    const std::uint32_t admitted = admitted_packets(port, burst, sender);
+  if (port.node->fabric->has_delays() && !port.owns(burst.dlid)) [[unlikely]] {
+    const std::uint32_t admitted = admitted_packets(&port, burst, sender);
     if (admitted == 0) {
       return 0;
     }
@@ -380,6 +376,11 @@ std::uint32_t transmit(Port& port, Burst& burst, Sender& sender, Runner& runner)
   const std::uint32_t taken = burst.packets;
   Walk(runner, nullptr).start(port, burst);
   return taken;
+}
+
+bool has_room_onward(Port& port, const Burst& packet, Sender& sender) {
+  Node& node = *port.node;
+  return !node.is_switch() || admitted_packets(look_up(node, packet.dlid), packet, sender) != 0;
 }
 
 void arrive(Port& port, Burst& packet, std::uint8_t hops, Runner& runner) {

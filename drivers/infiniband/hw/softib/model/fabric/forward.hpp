@@ -10,12 +10,19 @@ namespace softib::fabric {
 
 class Parcel;
 
+// A subnet manager reaches 63 hops each way, so no route that it makes is longer.
+constexpr std::uint8_t kMaxHops = 128;
+
 // Sends a burst out of a port, or from a switch's port 0 into its relay. If the payload is a
 // parcel's MAD, naming the parcel saves the next node's agent a copy.
 void send_from(Port& port, Burst& burst, Runner& runner, Parcel* carrier = nullptr);
 
 // CaPort::transmit().
 std::uint32_t transmit(Port& port, Burst& burst, Sender& sender, Runner& runner);
+
+// Whether the cables on the way of a packet that is about to arrive at a port have room for it. If
+// not, the sender is parked.
+bool has_room_onward(Port& port, const Burst& packet, Sender& sender);
 
 // Takes a packet on that a cable has held back, after so many hops.
 void arrive(Port& port, Burst& packet, std::uint8_t hops, Runner& runner);

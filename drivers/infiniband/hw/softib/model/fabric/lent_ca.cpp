@@ -25,6 +25,10 @@ void LentCa::LentPort::drop(const Burst& burst, DropReason reason, Runner& /*run
   fabric::drop(*port, burst, reason);
 }
 
+void LentCa::LentPort::report(const Failure& failure) {
+  port->node->fabric->journal.note_failure(*port, failure);
+}
+
 LentCa* LentCa::lend(Node& node) {
   Box<LentCa> ca = make_box<LentCa>(Alloc::kNoIo, node);
   if (ca) {

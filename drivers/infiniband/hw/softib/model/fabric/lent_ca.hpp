@@ -36,6 +36,7 @@ class LentCa final : public Ca {
     std::uint32_t transmit(Burst& burst, Sender& sender, Runner& runner) override;
     void unpark(Sender& sender) override;
     void drop(const Burst& burst, DropReason reason, Runner& runner) override;
+    void report(const Failure& failure) override;
 
     Port* port = nullptr;
     bool active = false;

@@ -4,7 +4,8 @@
 #include <initializer_list>
 
 #include "agent/traps.hpp"
-#include "fabric/cable.hpp"
+#include "fabric/local_cable.hpp"
+#include "fabric/remote_cable.hpp"
 
 namespace softib::fabric {
 namespace {
@@ -23,42 +24,60 @@ void pass_through_down(Port& port, PortState state) {
 
 }  // namespace
 
+void set_rate(Port& end, agent::LinkRate rate, LinkDowned counting) {
+  const bool was_up = end.phy.up();
+  end.phy.active = rate;
+  if (was_up && counting == LinkDowned::kCounted) {
+    end.counters.add(SOFTIB_COUNTER_LINK_DOWNED, 1);
+  }
+  if (was_up || end.phy.up()) {
+    pass_through_down(end, end.phy.up() ? PortState::kInit : PortState::kDown);
+  }
+}
+
+void end_returns_to_init(Port& end) {
+  if (end.state.get() > PortState::kInit) {
+    pass_through_down(end, PortState::kInit);
+  }
+}
+
 void retrain(Port& port, LinkDowned counting, std::uint64_t parting_reply) {
+  if (RemoteCable* remote = port.remote()) {
+    return remote->retrain(counting, parting_reply);
+  }
   if (port.peer == nullptr) {
     return;
   }
   const bool was_up = port.phy.up();
   const agent::LinkRate rate =
       port.pulled ? agent::LinkRate{} : agent::negotiate(port.phy, port.peer->phy);
-  const bool up = rate.width != 0;
   for (Port* end : {&port, port.peer}) {
-    end->parting_reply.set(was_up && !up ? parting_reply : 0);
-    end->phy.active = rate;
-    if (was_up && counting == LinkDowned::kCounted) {
-      end->counters.add(SOFTIB_COUNTER_LINK_DOWNED, 1);
-    }
-    if (was_up || up) {
-      pass_through_down(*end, up ? PortState::kInit : PortState::kDown);
-    }
+    end->parting_reply.set(was_up && rate.width == 0 ? parting_reply : 0);
+    set_rate(*end, rate, counting);
   }
   if (port.cable != nullptr) {
-    port.cable->flush();
+    static_cast<LocalCable*>(port.cable)->flush();
   }
 }
 
 void return_to_init(Port& port) {
-  for (Port* end : {&port, port.peer}) {
-    if (end != nullptr && end->state.get() > PortState::kInit) {
-      pass_through_down(*end, PortState::kInit);
-    }
+  end_returns_to_init(port);
+  if (port.peer != nullptr) {
+    end_returns_to_init(*port.peer);
+  } else if (RemoteCable* remote = port.remote()) {
+    remote->return_to_init();
   }
 }
 
 void set_plugged(Port& port, bool plugged) {
-  if (port.pulled == plugged) {
-    port.pulled = port.peer->pulled = !plugged;
-    retrain(port, LinkDowned::kCounted);
+  if (port.pulled != plugged) {
+    return;
   }
+  port.pulled = !plugged;
+  if (port.peer != nullptr) {
+    port.peer->pulled = !plugged;
+  }
+  retrain(port, LinkDowned::kCounted);
 }
 
 }  // namespace softib::fabric

@@ -20,4 +20,8 @@ void return_to_init(Port& port);
 // The port has a cable.
 void set_plugged(Port& port, bool plugged);
 
+// What retrain() and return_to_init() do at one end. A rate of 0 leaves it down.
+void set_rate(Port& end, agent::LinkRate rate, LinkDowned counting);
+void end_returns_to_init(Port& end);
+
 }  // namespace softib::fabric

@@ -6,6 +6,7 @@
 #include "fabric/lent_ca.hpp"
 #include "fabric/link.hpp"
 #include "fabric/mailroom.hpp"
+#include "fabric/remote_cable.hpp"
 
 namespace softib::fabric {
 
@@ -18,6 +19,10 @@ void Port::settle() {
   const std::uint64_t words = both & ((1ULL << kPacketShift) - 1);
   counters.count_sent(packets, words, false);
   peer->counters.count_received(packets, words, false);
+}
+
+RemoteCable* Port::remote() const {
+  return peer == nullptr ? static_cast<RemoteCable*>(cable) : nullptr;
 }
 
 void Node::port_programmed(agent::ManagedPort& port) {

@@ -15,6 +15,7 @@ class Cable;
 class Fabric;
 class LentCa;
 class Node;
+class RemoteCable;
 
 struct Port : agent::ManagedPort {
   // Counts unicast packets that have crossed to the peer, for both ends and in one atomic step.
@@ -28,14 +29,19 @@ struct Port : agent::ManagedPort {
   // Moves the tally into the counters of both ends.
   void settle();
 
+  [[nodiscard]] bool cabled() const { return peer != nullptr || cable != nullptr; }
+  // Needs the fabric's mutex. Null unless the port's cable ends on another machine.
+  [[nodiscard]] RemoteCable* remote() const;
+
   Node* node = nullptr;
-  Port* peer = nullptr;  // Fixed, even while the cable is pulled.
-  // The cable, if it has ever had a fault or a tap; and again, for as long as it needs to see each
-  // packet.
+  Port* peer = nullptr;  // On this machine. Fixed, even while the cable is pulled.
+  // The cable, if it is remote or has ever had a fault or a tap; and again, for as long as it needs
+  // to see each packet.
   Cable* cable = nullptr;
   Published<Cable> disturbed;
   // The transaction of an SMP that took the link down, whose reply may still leave; or 0.
   Relaxed<std::uint64_t> parting_reply;
+  Array<std::uint64_t> reason_counts;  // The journal's, from the port's first incident on.
   bool pulled = false;
 
  private:

@@ -146,6 +146,27 @@ Error KeyTable::destroy(std::uint32_t value) {
   return Error::kNone;
 }
 
+KeyFault Key::refusal(const Accessor& who, const softib_sge& range, std::uint32_t rights) const {
+  if (value_ != range.lkey) {
+    return KeyFault::kStale;
+  }
+  if (kind_ != Kind::kRegion) {
+    if (!is_window() && !who.kernel) {
+      return KeyFault::kKernelOnly;
+    }
+    if (is_window() && (rights & kRemoteRights) == 0) {
+      return KeyFault::kWindowAsLKey;
+    }
+    if (kind_ == Kind::kType2Window && qp_serial_ != who.qp_serial) {
+      return KeyFault::kOtherQp;
+    }
+  }
+  if ((mapping_.access & rights) != rights) {
+    return KeyFault::kNoRight;
+  }
+  return mapping_.contains(range.addr, range.length) ? KeyFault::kNone : KeyFault::kOutOfBounds;
+}
+
 KeyPin KeyTable::pin(const Accessor& who, const softib_sge& range, std::uint32_t rights,
                      Extent& extent) const {
   Key* key = find_in(who.pdn, range.lkey);
@@ -153,31 +174,39 @@ KeyPin KeyTable::pin(const Accessor& who, const softib_sge& range, std::uint32_t
     return {};
   }
   KeyPin pinned(key);
-  const Key::Mapping& mapping = key->mapping_;
-  if (key->value_ != range.lkey || (mapping.access & rights) != rights ||
-      !mapping.contains(range.addr, range.length)) {
+  if (key->refusal(who, range, rights) != KeyFault::kNone) {
     return {};
   }
-  switch (key->kind_) {
-    case Key::Kind::kRegion:
-      break;
-    case Key::Kind::kDma:
-    case Key::Kind::kFastRegion:
-      if (!who.kernel) {
-        return {};
-      }
-      break;
-    case Key::Kind::kType1Window:
-    case Key::Kind::kType2Window:
-      if ((rights & kRemoteRights) == 0 ||
-          (key->kind_ == Key::Kind::kType2Window && key->qp_serial_ != who.qp_serial)) {
-        return {};
-      }
-      break;
-  }
+  const Key::Mapping& mapping = key->mapping_;
   extent = {mapping.pages, mapping.offset + (range.addr - mapping.iova), range.length,
             mapping.page_shift};
   return pinned;
+}
+
+KeyFault KeyTable::refusal(const Accessor& who, const softib_sge& range,
+                           std::uint32_t rights) const {
+  Key* key = find(range.lkey);
+  if (key == nullptr || key->pdn_ != who.pdn) {
+    return key == nullptr ? KeyFault::kUnknown : KeyFault::kOtherPd;
+  }
+  if (!key->try_pin()) {
+    return KeyFault::kInvalid;
+  }
+  const KeyPin pinned(key);
+  return key->refusal(who, range, rights);
+}
+
+void KeyTable::explain(const Accessor& who, std::span<const softib_sge> ranges,
+                       std::uint32_t rights, Failure& failure) const {
+  for (const softib_sge& range : ranges) {
+    if (range.length != 0 && failure.key_fault == KeyFault::kNone) {
+      failure.key_fault = refusal(who, range, rights);
+      failure.key = range.lkey;
+      failure.rights = rights;
+      failure.address = range.addr;
+      failure.length = range.length;
+    }
+  }
 }
 
 Key* KeyTable::find_in(std::uint32_t pdn, std::uint32_t value) const {

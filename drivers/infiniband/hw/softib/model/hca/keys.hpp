@@ -10,6 +10,7 @@
 #include "base/memory.hpp"
 #include "base/sync.hpp"
 #include "hca/id_table.hpp"
+#include "port/failure.hpp"
 #include "wire/payload.hpp"
 
 namespace softib {
@@ -58,6 +59,9 @@ class Key : public Retirable {
   void invalidate() { __atomic_fetch_and(&state_, ~kValid, __ATOMIC_ACQ_REL); }
   [[nodiscard]] bool try_pin();
   void unpin();
+  // Of a key that is pinned.
+  [[nodiscard]] KeyFault refusal(const Accessor& who, const softib_sge& range,
+                                 std::uint32_t rights) const;
 
   const Kind kind_;
   const std::uint32_t pdn_;
@@ -116,6 +120,10 @@ class KeyTable {
   KeyPin pin(const Accessor& who, const softib_sge& range, std::uint32_t rights,
              Extent& extent) const;
 
+  // After pin() has refused one of some ranges: says which, and why. Call it in a read section.
+  [[gnu::cold]] void explain(const Accessor& who, std::span<const softib_sge> ranges,
+                             std::uint32_t rights, Failure& failure) const;
+
   Outcome register_fast(const Accessor& who, const softib_send_wqe& wr);
   Outcome bind(const Accessor& who, const softib_send_wqe& wr);
   Outcome invalidate(const Accessor& who, std::uint32_t value, bool remote);
@@ -129,6 +137,8 @@ class KeyTable {
   [[nodiscard]] Key* find(std::uint32_t value) const { return table_.find(value >> 8); }
   [[nodiscard]] Key* find_in(std::uint32_t pdn, std::uint32_t value) const;
   [[nodiscard]] Key* bindable_region(const Key& window, const softib_send_wqe& wr) const;
+  [[nodiscard]] KeyFault refusal(const Accessor& who, const softib_sge& range,
+                                 std::uint32_t rights) const;
   bool settle(Key& key);
 
   SpinLock lock_;  // Held to change any key, and to take one out of the table.

@@ -291,6 +291,7 @@ void Qp::complete(Cq& cq, std::uint32_t first_notice, softib_cqe& cqe, bool soli
   }
   // A QP that can't report its work can't go on, IBA 11.6.3.2.
   if (state() != SOFTIB_QPS_ERR && state() != SOFTIB_QPS_RESET) {
+    report({FailureReason::kCqOverflow});
     raise(SOFTIB_EVENT_QP_FATAL);
     enter_error();
   }

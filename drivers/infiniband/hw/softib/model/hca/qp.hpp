@@ -81,6 +81,9 @@ class Qp final : public softib_hw_qp, public Retirable, public Runnable, public 
   void fail_send_queue();
   void fail_receive_queue(std::optional<softib_hw_event> event);
 
+  // qp_failure.cpp. Fills in whose failure it is, and reports it.
+  [[gnu::cold]] void report(Failure failure) const;
+
   bool migrate_if_armed();
 
  private:

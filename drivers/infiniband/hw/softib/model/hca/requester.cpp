@@ -285,6 +285,7 @@ void Requester::retire() {
   while (oldest_ != fetched_ && qp_.sending()) {
     const SendWqe& wqe = at(oldest_);
     if (wqe.status != SOFTIB_WC_SUCCESS) {
+      report(wqe);
       // The state changes first, for a consumer that queries it on seeing the completion.
       qp_.fail_send_queue();
     } else if (wqe.is_local() ? !wqe.executed : acked_psn_ < wqe.end_psn()) {

@@ -74,6 +74,9 @@ class Requester {
   void retry();
   void rewind();
 
+  // qp_failure.cpp
+  [[gnu::cold]] void report(const SendWqe& wqe) const;
+
   Qp& qp_;
   SendRing ring_;
   const bool signal_all_;

@@ -94,7 +94,7 @@ Dropped Responder::receive_datagram(const Burst& burst, std::uint16_t p_key_inde
     fault = Fault::kBadLKey;
   }
   if (fault != Fault::kNone) {
-    fail(fault);
+    fail(fault, burst);
     return {};
   }
 
@@ -127,7 +127,7 @@ Dropped Responder::receive_unreliable(const Burst& burst) {
   if (fault < Fault::kBufferTooSmall) {
     return fault == Fault::kNotReady ? DropReason::kNoReceive : DropReason::kBadRequest;
   }
-  fail(fault);
+  fail(fault, burst);
   return {};
 }
 
@@ -164,7 +164,7 @@ Dropped Responder::receive_reliable(const Burst& burst) {
           ? execute_in_order(burst, wants_receive)
           : execute_in_order(burst.slice(duplicates, burst.packets - duplicates), wants_receive);
   if (fault != Fault::kNone) {
-    refuse(fault, wants_receive);
+    refuse(fault, burst, wants_receive);
   } else if (burst.operation > Operation::kWrite) {
     acknowledge_.reset();  // The result stands for it.
   } else if (!invalidation_ && (burst.ack_request || acknowledge_)) {
@@ -190,7 +190,7 @@ Responder::Fault Responder::execute_in_order(const Burst& burst, bool& wants_rec
   return fault;
 }
 
-void Responder::refuse(Fault fault, bool wants_receive) {
+void Responder::refuse(Fault fault, const Burst& request, bool wants_receive) {
   if (fault == Fault::kNotReady) {
     nak(syndrome::kRnrKind | qp_.attr().min_rnr_timer);
     return;
@@ -199,10 +199,11 @@ void Responder::refuse(Fault fault, bool wants_receive) {
   if (wants_receive && fault == Fault::kBadRKey) {
     claim_receive();
   }
-  fail(fault);
+  fail(fault, request);
 }
 
-void Responder::fail(Fault fault) {
+void Responder::fail(Fault fault, const Burst& request) {
+  report(fault, request);
   const Consequence& consequence =
       kFaults[static_cast<std::size_t>(fault) - static_cast<std::size_t>(Fault::kBadOpcode)];
   if (qp_.reliable()) {

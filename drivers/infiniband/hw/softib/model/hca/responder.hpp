@@ -96,8 +96,8 @@ class Responder {
 
   // responder.cpp: sequence and errors.
   Fault execute_in_order(const Burst& burst, bool& wants_receive);
-  void refuse(Fault fault, bool wants_receive);
-  void fail(Fault fault);
+  void refuse(Fault fault, const Burst& request, bool wants_receive);
+  void fail(Fault fault, const Burst& request);
   void nak(std::uint8_t syndrome);
 
   // responder_messages.cpp: sends and writes. Each takes a burst whole or not at all.
@@ -119,6 +119,9 @@ class Responder {
   void serve_from(std::uint32_t index);
   void repeat_result(const Burst& burst, std::uint64_t psn);
   [[nodiscard]] bool build_result(Result& owed, Burst& burst);
+
+  // qp_failure.cpp
+  [[gnu::cold]] void report(Fault fault, const Burst& request) const;
 
   Qp& qp_;
   Srq* const srq_;

@@ -133,7 +133,10 @@ Next Responder::next_burst(Burst& burst) {
     if (!build_result(owed, burst)) {
       // The key has gone since the request was accepted.
       abandon_results();
-      fail(Fault::kBadRKey);
+      burst.address = owed.address;
+      burst.dma_length = owed.length;
+      burst.r_key = owed.r_key;
+      fail(Fault::kBadRKey, burst);
       acknowledge_ = {sent_psn_, syndrome::kRemoteAccessError};
       return Next::kAgain;
     }

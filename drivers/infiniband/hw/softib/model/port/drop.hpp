@@ -40,6 +40,9 @@ enum class DropReason : std::uint8_t {
   kBadDirectedRoute,
   kBadMad,
   kAgentBusy,  // Too many MADs wait for the agents; VL15Dropped or QP1Dropped counts it.
+  kBadFrame,   // A remote cable's datagram, or the packet in it, is malformed.
 };
+
+constexpr unsigned kDropReasons = static_cast<unsigned>(DropReason::kBadFrame) + 1;
 
 }  // namespace softib

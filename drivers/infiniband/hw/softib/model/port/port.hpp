@@ -12,6 +12,7 @@
 #include "base/runner.hpp"
 #include "base/sync.hpp"
 #include "port/drop.hpp"
+#include "port/failure.hpp"
 #include "wire/burst.hpp"
 
 // What C calls a Ca.
@@ -55,6 +56,9 @@ class CaPort {
 
   // Accounts for a burst that the transport refused. Call it in a read section, with no lock held.
   virtual void drop(const Burst& burst, DropReason reason, Runner& runner) = 0;
+
+  // Accounts for a QP that has failed. Never sleeps, and a QP's lock may be held.
+  virtual void report(const Failure& failure) = 0;
 
   PortRegisters registers;
 

@@ -14,16 +14,19 @@ namespace {
 // x^16 + x^12 + x^3 + x + 1, least significant bit first.
 constexpr std::uint16_t kVariantPolynomial = 0xd008;
 
-constexpr auto kVariantTable = [] {
-  std::array<std::uint16_t, 256> table{};
-  for (unsigned byte = 0; byte < table.size(); ++byte) {
+// Table n gives the effect of a byte that n more bytes follow, so that 8 can be taken at a time.
+constexpr auto kVariantTables = [] {
+  std::array<std::array<std::uint16_t, 256>, 8> tables{};
+  for (unsigned byte = 0; byte < 256; ++byte) {
     unsigned crc = byte;
-    for (int bit = 0; bit < 8; ++bit) {
-      crc = crc >> 1 ^ ((crc & 1) != 0 ? kVariantPolynomial : 0);
+    for (std::array<std::uint16_t, 256>& table : tables) {
+      for (int bit = 0; bit < 8; ++bit) {
+        crc = crc >> 1 ^ ((crc & 1) != 0 ? kVariantPolynomial : 0);
+      }
+      table[byte] = static_cast<std::uint16_t>(crc);
     }
-    table[byte] = static_cast<std::uint16_t>(crc);
   }
-  return table;
+  return tables;
 }();
 
 }  // namespace
@@ -52,8 +55,15 @@ std::uint32_t invariant_crc(std::span<const std::uint8_t> packet, bool has_grh) 
 
 std::uint16_t variant_crc(std::span<const std::uint8_t> packet) {
   unsigned crc = 0xffff;
-  for (const std::uint8_t byte : packet) {
-    crc = crc >> 8 ^ kVariantTable[(crc ^ byte) & 0xff];
+  const auto& tables = kVariantTables;
+  const std::uint8_t* at = packet.data();
+  for (std::size_t words = packet.size() / 8; words != 0; --words, at += 8) {
+    crc = tables[7][(crc ^ at[0]) & 0xff] ^ tables[6][crc >> 8 ^ at[1]] ^ tables[5][at[2]] ^
+          tables[4][at[3]] ^ tables[3][at[4]] ^ tables[2][at[5]] ^ tables[1][at[6]] ^
+          tables[0][at[7]];
+  }
+  for (const std::uint8_t byte : packet.last(packet.size() % 8)) {
+    crc = crc >> 8 ^ tables[0][(crc ^ byte) & 0xff];
   }
   return static_cast<std::uint16_t>(~crc);
 }

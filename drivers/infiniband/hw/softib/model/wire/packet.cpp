@@ -10,8 +10,6 @@
 namespace softib {
 namespace {
 
-constexpr std::size_t kVcrcBytes = 2;
-
 // Local Route Header, IBA 7.7.
 struct Lrh {
   static constexpr std::uint8_t kNextBth = 2;
@@ -234,7 +232,7 @@ bool decode_transport(std::span<const std::uint8_t> bytes, Burst& packet, Extent
 
 }  // namespace
 
-std::span<std::uint8_t> encode_packet(const Burst& packet, PacketBuffer& buffer) {
+std::span<std::uint8_t> encode_packet(const Burst& packet, std::span<std::uint8_t> buffer) {
   const std::uint32_t pad = -packet.payload.length() & Bth::kPadMask;
   Writer writer{buffer.data()};
   const auto written = [&] { return std::span(buffer.data(), writer.at); };

@@ -12,8 +12,15 @@ namespace softib {
 
 using PacketBuffer = std::array<std::uint8_t, 4224>;
 
-// Returns the part of the buffer that the packet fills. Its payload is at most 4096 bytes.
-std::span<std::uint8_t> encode_packet(const Burst& packet, PacketBuffer& buffer);
+constexpr std::uint32_t kVcrcBytes = 2;
+
+// A packet's payload is at most 4096 bytes, so it fits a PacketBuffer.
+constexpr std::uint32_t encoded_bytes(const Burst& packet) {
+  return packet.wire_bytes() + kVcrcBytes;
+}
+
+// Returns the part of the buffer that the packet fills.
+std::span<std::uint8_t> encode_packet(const Burst& packet, std::span<std::uint8_t> buffer);
 
 enum class Decoded : std::uint8_t { kOk, kBadVcrc, kBadIcrc, kMalformed };
 

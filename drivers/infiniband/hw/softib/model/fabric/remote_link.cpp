@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// How a remote cable's link trains and falls. It is up while each end hears the other repeat its
+// session.
+#include "fabric/drop.hpp"
+#include "fabric/fabric.hpp"
+#include "fabric/remote_cable.hpp"
+
+namespace softib::fabric {
+namespace {
+
+// Time for the reply to the SMP that took the link down.
+constexpr std::uint64_t kPartingNs = 100 * kMillisecondNs;
+
+agent::Phy phy_in(const FrameHeader& header) {
+  agent::Phy phy;
+  phy.enabled = {header.widths, header.speeds, header.extended_speeds,
+                 (header.flags & FrameHeader::kFdr10) != 0};
+  phy.disabled = (header.flags & FrameHeader::kWilling) == 0;
+  return phy;
+}
+
+}  // namespace
+
+bool RemoteCable::plug_in() {
+  Fabric& fabric = *port_.node->fabric;
+  {
+    const Guard guard(fabric.mutex);
+    if (port_.cabled()) {
+      return false;
+    }
+    port_.cable = this;
+    port_.disturbed.set(this);
+    fabric.count_delaying_cables(1);
+    own_.magic.set(FrameHeader::kMagic);
+    own_.version = FrameHeader::kVersion;
+    own_.session.set(params_.seed);
+    start_session();
+  }
+  // A burst that has found no cable here must have gone before the link can come up.
+  softib_os_wait_for_readers();
+  return true;
+}
+
+void RemoteCable::take_out() {
+  Fabric& fabric = *port_.node->fabric;
+  {
+    const Guard guard(fabric.mutex);
+    port_.pulled = true;
+    retrain(LinkDowned::kCounted, 0);
+    port_.pulled = false;
+    port_.cable = nullptr;
+    const Guard inner(lock_);
+    closing_ = true;
+  }
+  // Bursts may have found the link up, and must still find the cable.
+  softib_os_wait_for_readers();
+  port_.disturbed.set(nullptr);
+  fabric.count_delaying_cables(-1);
+  pins_.drain();
+  Cable::unpark(*this);
+  work_.stop();
+  {
+    const Guard guard(lock_);
+    discard_all();
+  }
+  // The far end needn't wait for the silence.
+  Runner unused;
+  send_batch(unused);
+  softib_os_wait_for_readers();
+}
+
+// Only now do changes to the enabled widths and speeds take effect.
+void RemoteCable::start_session() {
+  const agent::RateMasks& enabled = port_.phy.enabled;
+  const bool willing = !port_.pulled && !port_.phy.disabled;
+  port_.parting_reply.set(0);
+
+  const Guard guard(lock_);
+  own_.session.set(std::max(own_.session.get() + 1, 1U));
+  own_.flags = (willing ? FrameHeader::kWilling : 0) | (enabled.fdr10 ? FrameHeader::kFdr10 : 0);
+  own_.widths = enabled.width;
+  own_.speeds = enabled.speed;
+  own_.extended_speeds = enabled.speed_ext;
+  up_ = false;
+  parting_ns_ = 0;
+  discard_all();
+  must_send_ = true;
+  work_.queue();
+}
+
+void RemoteCable::retrain(LinkDowned counting, std::uint64_t parting_reply) {
+  const bool was_up = port_.phy.up();
+  port_.parting_reply.set(was_up ? parting_reply : 0);
+  set_rate(port_, {}, counting);
+  if (!was_up || parting_reply == 0) {
+    return start_session();
+  }
+  const Guard guard(lock_);
+  parting_ns_ = now_ns() + kPartingNs;
+  work_.queue();
+}
+
+void RemoteCable::return_to_init() {
+  const Guard guard(lock_);
+  ++own_.resets;
+  must_send_ = true;
+  work_.queue();
+}
+
+void RemoteCable::describe(softib_port_state& state) {
+  const Guard guard(lock_);
+  state.remote = params_.context;
+  state.far_version = far_.session.get() != 0 ? far_.version : other_version_;
+}
+
+bool RemoteCable::is_news(const FrameHeader& header) const {
+  return header.session != far_.session || header.echo != far_.echo || header.resets != far_.resets;
+}
+
+void RemoteCable::hear(const FrameHeader& header) {
+  const Guard guard(port_.node->fabric->mutex);
+  if (closing_ || parting_ns_ != 0) {
+    return;
+  }
+  const bool answered = header.echo == own_.session;
+  const bool stays_up = up_ && answered && header.session == far_.session;
+  const agent::LinkRate rate = answered ? agent::negotiate(phy_in(own_), phy_in(header))
+                                        : agent::LinkRate{};
+  const bool reset = stays_up && header.resets != far_.resets;
+  if (!stays_up) {
+    set_rate(port_, {}, LinkDowned::kCounted);
+  }
+  {
+    const Guard inner(lock_);
+    far_ = header;
+    own_.echo = header.session;
+    other_version_ = 0;
+    heard_ns_ = now_ns();
+    must_send_ = true;
+    if (!stays_up) {
+      discard_all();
+      up_ = rate.width != 0;
+      expected_ = told_credit_ = header.number.get();
+      far_credit_ = next_number_;
+    }
+  }
+  if (!stays_up) {
+    set_rate(port_, rate, LinkDowned::kCounted);
+  } else if (reset) {
+    end_returns_to_init(port_);
+  }
+}
+
+void RemoteCable::hear_other_version(std::uint8_t version) {
+  const Guard guard(port_.node->fabric->mutex);
+  const Guard inner(lock_);
+  if (far_.session.get() == 0) {
+    other_version_ = version;
+    heard_ns_ = now_ns();
+  }
+}
+
+// Ends a parting, or notices a silence.
+void RemoteCable::watch_link() {
+  const auto overdue = [this](bool& silent) {
+    const Guard guard(lock_);
+    const std::uint64_t time_ns = now_ns();
+    silent = (far_.session.get() != 0 || other_version_ != 0) && time_ns >= heard_ns_ + kSilenceNs;
+    return !closing_ && (silent || (parting_ns_ != 0 && time_ns >= parting_ns_));
+  };
+  bool silent = false;
+  if (!overdue(silent)) {
+    return;
+  }
+  const Guard guard(port_.node->fabric->mutex);
+  if (!overdue(silent)) {
+    return;
+  }
+  if (silent) {
+    const Guard inner(lock_);
+    far_ = {};
+    own_.echo = {};
+    other_version_ = 0;
+  }
+  retrain(LinkDowned::kCounted, 0);
+}
+
+// For packets of which nothing is known.
+void RemoteCable::count_drops(DropReason reason, std::uint32_t packets) {
+  if (packets != 0) {
+    Burst unknown;
+    unknown.packets = packets;
+    const ReadSection section;
+    drop(port_, unknown, reason);
+  }
+}
+
+}  // namespace softib::fabric

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The sockets of cables to other machines. The model does their protocol. */
+
+#include <linux/random.h>
+#include <linux/slab.h>
+#include <linux/udp.h>
+
+#include "compat.h"
+#include "udp.h"
+
+/* Twice what flow control lets a peer send, at the smallest MTU. */
+#define MAX_RECEIVED	1024
+#define SEND_BUFFER	SZ_4M
+/* Datagrams that the worker takes before it lets other work run. */
+#define RECEIVE_BATCH	128
+
+static LIST_HEAD(cables);
+
+static int send_some(struct softib_udp *udp, const void *bytes, u32 length)
+{
+	struct {
+		struct cmsghdr header;
+		u16 size;
+	} control = {
+		.header = { CMSG_LEN(sizeof(u16)), SOL_UDP, UDP_SEGMENT },
+		.size = udp->datagram_bytes,
+	};
+	struct msghdr msg = { .msg_flags = MSG_DONTWAIT };
+	struct kvec data = { (void *)bytes, length };
+
+	if (length > udp->datagram_bytes) {
+		msg.msg_control = &control;
+		msg.msg_controllen = sizeof(control);
+	}
+
+	return kernel_sendmsg(udp->socket, &msg, &data, 1, length);
+}
+
+static void send_datagrams(void *context, const void *bytes, u32 length)
+{
+	struct softib_udp *udp = context;
+	u32 done;
+
+	if (length > udp->datagram_bytes && !udp->no_segmentation) {
+		int err = send_some(udp, bytes, length);
+
+		if (err != -EIO && err != -EINVAL && err != -EMSGSIZE)
+			return;
+		udp->no_segmentation = true;
+	}
+
+	for (done = 0; done < length; done += udp->datagram_bytes)
+		send_some(udp, bytes + done, min(length - done, udp->datagram_bytes));
+}
+
+/* In softirq context. The far end's numbering shows what is dropped here. */
+static int datagram_arrived(struct sock *sk, struct sk_buff *skb)
+{
+	struct softib_udp *udp = rcu_dereference_sk_user_data(sk);
+
+	if (!udp || skb_queue_len_lockless(&udp->received) >= MAX_RECEIVED) {
+		kfree_skb(skb);
+		return 0;
+	}
+
+	skb_dst_drop(skb);
+	skb_queue_tail(&udp->received, skb);
+	softib_os_work_queue(&udp->work);
+	return 0;
+}
+
+static void receive_datagrams(struct softib_os_work *work)
+{
+	struct softib_udp *udp = container_of(work, struct softib_udp, work);
+	int i;
+
+	for (i = 0; i < RECEIVE_BATCH; i++) {
+		struct sk_buff *skb = skb_dequeue(&udp->received);
+
+		if (!skb)
+			return;
+		if (!skb_linearize(skb) && skb_pull(skb, sizeof(struct udphdr)))
+			softib_remote_receive(udp->remote, skb->data, skb->len);
+		consume_skb(skb);
+	}
+
+	softib_os_work_queue(work);
+}
+
+static u32 datagram_bytes_of(struct sock *sk)
+{
+	u32 headers = sizeof(struct udphdr) +
+		      (sk->sk_family == AF_INET ? sizeof(struct iphdr) : sizeof(struct ipv6hdr));
+	struct dst_entry *route = sk_dst_get(sk);
+	u32 mtu = route ? dst_mtu(route) : IPV6_MIN_MTU;
+
+	dst_release(route);
+	return min_t(u32, max(mtu, headers) - headers, SOFTIB_MAX_DATAGRAM_BYTES);
+}
+
+static int open_socket(struct softib_udp *udp, struct softib_error *error)
+{
+	int err = udp_sock_create(udp->net, &udp->config, &udp->socket);
+
+	switch (err) {
+	case 0:
+		break;
+	case -EADDRINUSE:
+		return softib_fail(error, err, "UDP port %u is in use",
+				   ntohs(udp->config.local_udp_port));
+	case -EADDRNOTAVAIL:
+		return softib_fail(error, err, "the address to listen on is not this machine's");
+	case -ENETUNREACH:
+	case -EHOSTUNREACH:
+		return softib_fail(error, err, "there is no route to the peer");
+	default:
+		return softib_fail(error, err, "can't open a UDP socket between these addresses: %pe",
+				   ERR_PTR(err));
+	}
+
+	udp->socket->sk->sk_allocation = GFP_ATOMIC | __GFP_NOWARN;
+	udp->socket->sk->sk_sndbuf = SEND_BUFFER;
+	udp->datagram_bytes = datagram_bytes_of(udp->socket->sk);
+	return 0;
+}
+
+int softib_udp_add(struct softib_port_id id, struct net *net,
+		   const struct udp_port_cfg *config, struct softib_error *error)
+{
+	struct udp_tunnel_sock_cfg tunnel = { .encap_type = 1, .encap_rcv = datagram_arrived };
+	struct softib_remote_params params = { .send = send_datagrams, .seed = get_random_u32() };
+	struct softib_udp *udp;
+	int err;
+
+	udp = kzalloc(sizeof(*udp), GFP_KERNEL);
+	if (!udp)
+		return softib_fail(error, -ENOMEM, "out of memory");
+	udp->config = *config;
+	udp->net = get_net(net);
+	skb_queue_head_init(&udp->received);
+	softib_os_work_init(&udp->work, receive_datagrams);
+
+	err = open_socket(udp, error);
+	if (err)
+		goto err_free;
+
+	params.context = udp;
+	params.datagram_bytes = udp->datagram_bytes;
+	err = softib_fabric_add_remote(softib_current_fabric(), id, &params, &udp->remote, error);
+	if (err)
+		goto err_close;
+
+	tunnel.sk_user_data = udp;
+	setup_udp_tunnel_sock(net, softib_tunnel_socket(udp->socket), &tunnel);
+	list_add_tail(&udp->list, &cables);
+	return 0;
+
+err_close:
+	udp_tunnel_sock_release(softib_tunnel_socket(udp->socket));
+err_free:
+	put_net(net);
+	kfree(udp);
+	return err;
+}
+
+void softib_udp_remove(struct softib_udp *udp)
+{
+	list_del(&udp->list);
+	rcu_assign_sk_user_data(udp->socket->sk, NULL);
+	synchronize_rcu();
+	softib_os_work_stop(&udp->work);
+	skb_queue_purge(&udp->received);
+
+	softib_remote_remove(udp->remote);
+	udp_tunnel_sock_release(softib_tunnel_socket(udp->socket));
+	put_net(udp->net);
+	kfree(udp);
+}
+
+void softib_udp_remove_all(void)
+{
+	while (!list_empty(&cables))
+		softib_udp_remove(list_first_entry(&cables, struct softib_udp, list));
+}
