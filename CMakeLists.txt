@@ -37,7 +37,7 @@ endfunction()
 set(parts tools/softib)
 
 if(BUILD_TESTING)
-  list(APPEND parts tests/model tests/cli tests/verbs)
+  list(APPEND parts tests/model tests/cli tests/verbs tests/fuzz tools/bench)
 
   # The verbs tests run in the VM, so they link with the VM's libibverbs.
   execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/vm/fetch base

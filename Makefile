@@ -31,6 +31,18 @@ test:
 test-all:
 	@set -f; tests/run --long $(TESTS)
 
+soak:
+	@tests/run --long --kernel debug fuzz races verbs teardown failslab soak
+
+fuzz:
+	@tests/run --long fuzz
+
+coverage:
+	@tests/coverage
+
+bench:
+	@tools/bench/run $(BENCH)
+
 lint:
 	@tools/lint
 

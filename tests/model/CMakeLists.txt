@@ -6,16 +6,18 @@ find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
 
 set(SOFTIB_SANITIZE "address,undefined" CACHE STRING "Sanitizers for the model's host tests")
+set(SOFTIB_OPTIMIZE -O1 CACHE STRING "How the model is optimized for its host tests")
 set(model_dir ${PROJECT_SOURCE_DIR}/drivers/infiniband/hw/softib/model)
 
-file(GLOB model_sources CONFIGURE_DEPENDS ${model_dir}/*/*.cpp support/os_*.cpp support/driver.cpp)
+file(GLOB model_sources CONFIGURE_DEPENDS
+  ${model_dir}/*/*.cpp support/os_*.cpp support/driver.cpp support/chain.cpp support/network.cpp)
 add_library(softib_model STATIC ${model_sources})
 softib_unite(softib_model)
 target_include_directories(softib_model PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${model_dir} ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(softib_model PUBLIC ZLIB::ZLIB Threads::Threads)
 target_compile_options(softib_model PUBLIC -fsanitize=${SOFTIB_SANITIZE} -fno-sanitize-recover=all)
-target_compile_options(softib_model PRIVATE -O1 -g1)
+target_compile_options(softib_model PRIVATE ${SOFTIB_OPTIMIZE} -g1)
 target_link_options(softib_model PUBLIC -fsanitize=${SOFTIB_SANITIZE})
 target_compile_definitions(softib_model PUBLIC _GLIBCXX_ASSERTIONS)
 

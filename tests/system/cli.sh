@@ -102,7 +102,8 @@ test_only_looking_is_free_of_privilege() {
 	expect_output '^4 switches' "${weak[@]}" show
 	expect_output '^PortXmitWait' "${weak[@]}" counter host1
 	for words in 'load lab.topo' 'attach host2' 'detach host1' 'link host1 down' \
-		'fault host1 --loss 1' 'counter host1 PortXmitWait=1' 'capture host1 -w x' 'ping host1 host2'; do
+		'fault host1 --loss 1' 'counter host1 PortXmitWait=1' 'capture host1 -w x' 'ping host1 host2' \
+		'cable host1 --clear' why; do
 		# shellcheck disable=SC2086
 		expect_status 1 'needs CAP_NET_ADMIN' "${weak[@]}" $words
 	done

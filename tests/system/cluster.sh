@@ -80,8 +80,8 @@ check_ud_and_multicast() {
 check_nvme() {
 	local disk
 
-	softib-on node1 'truncate -s 16M /tmp/image'
-	softib-on node1 env ADDRESS=198.18.0.2 "$RECIPES/nvme" serve /tmp/image
+	softib-on node1 'truncate -s 16M /run/image'
+	softib-on node1 env ADDRESS=198.18.0.2 "$RECIPES/nvme" serve /run/image
 	disk=$(ADDRESS=198.18.0.2 recipe nvme connect)
 	busybox mke2fs "$disk" >/dev/null
 	mkdir -p mount
@@ -101,7 +101,6 @@ check_mpi() {
 	local before
 
 	before=$(</sys/class/infiniband/softib0/ports/1/counters/port_xmit_data)
-	cd /
 	expect_match "$(recipe hpc mpi-hosts node0,node1,node2 python3 "$RECIPES/mpi_check.py")" \
 		'rank '{0..2}' of 3: the data is right'
 	(($(</sys/class/infiniband/softib0/ports/1/counters/port_xmit_data) - before > (2 << 20) / 4))

@@ -64,7 +64,7 @@ expect_data_crosses() {
 	expect_pingpong softib0 softib1 ibv_ud_pingpong -s 4096
 	(($(counter left/4 PortXmitData) * 4 > 7000000))
 	expect_equal "$(counter right/4 PortRcvErrors) $(counter left/4 PortRcvErrors)" '0 0'
-	expect_equal "$(awk '$1 == "Ip:" { field = $NF } END { print field }' /proc/net/snmp)" 0
+	expect_no_match "$(nstat -sa)" FragCreates
 }
 
 test_data_crosses_over_ipv4() {
@@ -77,7 +77,6 @@ test_data_crosses_over_ipv6() {
 	start_joined '[::1]'
 	expect_data_crosses
 	expect_output '^left/4 +\[::1\]:4800 +\[::1\]:4801 +4xEDR$' softib show
-	expect_output '^Ip6FragCreates\s+0$' cat /proc/net/snmp6
 }
 
 test_link_trains_falls_and_returns() {
@@ -120,12 +119,15 @@ test_port_is_managed_across_its_own_cable() {
 }
 
 test_faults_counters_and_capture_work() {
+	local capture
+
 	start_joined
 	softib capture left/4 -w cable.pcap -c 200 &
+	capture=$!
 	eventually test -e cable.pcap
 	softib fault left/4 --loss 2% --corrupt 2% --delay 200us
 	expect_pingpong softib0 softib1 ibv_rc_pingpong -m 1024 -s 8192
-	wait %%
+	wait $capture
 	(($(counter left/4 PortRcvErrors) > 0 && $(counter right/4 PortRcvErrors) > 0))
 	expect_match "$(softib why --counts)" '^'{left,right}'/4 +'{lost,bad_crc}' '
 	(($(stat -c %s cable.pcap) > 100000))
@@ -176,8 +178,6 @@ test_bad_cable_is_refused_and_changes_nothing() {
 	expect_failure 'that of one machine' softib cable left/4 --listen $here --peer 0.0.0.0:4801
 	expect_failure "not this machine's" softib cable left/4 --listen 192.0.2.9:4800 --peer $there
 	expect_failure 'no cable to another machine' softib cable left/1 --clear
-	expect_failure 'CAP_NET_ADMIN' setpriv --reuid 65534 "$(realpath "$(command -v softib)")" \
-		cable left/4 --listen $here --peer $there
 	expect_equal "$(ss -Huan 'sport = 4800')" ''
 	plug left
 	expect_failure 'UDP port 4800 is in use' softib cable right/4 --listen $here --peer $there

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # The GoogleTest programs in tests/verbs: a process for each suite or, when a
-# pattern chooses among them, for each case.
+# pattern chooses among them, for each case. soak.sh and failslab.sh run the two suites that need more.
 runs_on debian-6.12 debug latest
-time_limit 180
+time_limit 300
 
 programs=$TOP/build/host/tests/verbs
 
@@ -21,10 +21,10 @@ set_up_file() {
 }
 
 list_tests() {
-	local program filter='*'
+	local program filter='-Soak.*:Failslab.*'
 
 	# Filling a device takes minutes on a kernel that checks each access.
-	[[ $KERNEL != debug ]] || filter='-Capacity.*'
+	[[ $KERNEL != debug ]] || filter+=':Capacity.*'
 	for program in "$programs"/*; do
 		[[ -f $program && -x $program ]] || continue
 		"$program" --gtest_list_tests --gtest_filter="$filter" |

@@ -9,7 +9,6 @@ namespace {
 
 using Address = TwoHcas;
 
-
 // tests/system/verbs.sh makes these partitions. In the first only softib0 is a full member, and in
 // the second nobody is.
 constexpr std::uint16_t kMixedPartition = 0x0001;

@@ -2,7 +2,6 @@
 // The device as a whole: what it lacks, whom it trusts, and its ports' events.
 #include <endian.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <sstream>
 
@@ -12,8 +11,6 @@ namespace verbs {
 namespace {
 
 using Device = TwoHcas;
-
-constexpr uid_t kNobody = 65534;
 
 TEST_F(Device, WhatItLacksIsNeitherAdvertisedNorGranted) {
   ibv_device_attr_ex attr{};
@@ -37,17 +34,6 @@ TEST_F(Device, WhatItLacksIsNeitherAdvertisedNorGranted) {
                               .comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS,
                               .flags = IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN};
   EXPECT_EQ(error_of(ibv_cq_ex_to_cq(ibv_create_cq_ex(near.context(), &flagged))), EOPNOTSUPP);
-}
-
-// Runs in a child, and gives its exit status.
-int status_of(const std::function<int()>& child) {
-  const pid_t pid = fork();
-  if (pid == 0) {
-    _exit(child());
-  }
-  int status = -1;
-  waitpid(pid, &status, 0);
-  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
 TEST_F(Device, OnlyThePrivilegedSetAPrivilegedQKey) {

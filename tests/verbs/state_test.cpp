@@ -10,7 +10,6 @@ namespace {
 
 using State = TwoHcas;
 
-
 TEST_F(State, QueryGivesWhatWasSet) {
   const Path path{.mtu = IBV_MTU_512,
                   .grh = true,

@@ -11,7 +11,6 @@ namespace {
 
 using Transfer = TwoHcas;
 
-
 bool is_send(ibv_wr_opcode opcode) {
   return opcode == IBV_WR_SEND || opcode == IBV_WR_SEND_WITH_IMM;
 }

@@ -4,7 +4,10 @@
 #include <endian.h>
 #include <gtest/gtest.h>
 #include <poll.h>
+#include <rdma/ib_user_verbs.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -70,6 +73,31 @@ void run(const std::string& command) {
   if (std::system(command.c_str()) != 0) {
     throw std::runtime_error("failed: " + command);
   }
+}
+
+int status_of(const std::function<int()>& child) {
+  const pid_t pid = fork();
+  if (pid == 0) {
+    _exit(child());
+  }
+  int status = -1;
+  waitpid(pid, &status, 0);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+int ring_doorbell(const ibv_qp* qp) {
+  ib_uverbs_post_send_resp response{};
+  struct {
+    ib_uverbs_cmd_hdr header;
+    std::uint64_t response;
+    std::uint32_t qp_handle, wr_count, sge_count, wqe_size;
+  } command{{IB_USER_VERBS_CMD_POST_SEND, sizeof(command) / 4, sizeof(response) / 4},
+            reinterpret_cast<std::uintptr_t>(&response),
+            qp->handle,
+            0,
+            0,
+            sizeof(ibv_send_wr)};
+  return write(qp->context->cmd_fd, &command, sizeof(command)) > 0 ? 0 : errno;
 }
 
 bool readable(int fd, int timeout_ms) {

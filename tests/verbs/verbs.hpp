@@ -15,6 +15,7 @@
 
 namespace verbs {
 
+constexpr uid_t kNobody = 65534;
 constexpr std::size_t kPageBytes = 4096;
 constexpr std::uint32_t kGrhBytes = sizeof(ibv_grh);
 constexpr unsigned kRemoteAccess =
@@ -59,6 +60,12 @@ void settle();
 
 // Runs a shell command, which must succeed.
 void run(const std::string& command);
+
+// Runs in a child, and gives its exit status.
+int status_of(const std::function<int()>& child);
+
+// The system call that the rxe provider makes once it has filled a ring. Gives an errno.
+int ring_doorbell(const ibv_qp* qp);
 
 bool readable(int fd, int timeout_ms);
 

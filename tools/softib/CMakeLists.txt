@@ -6,7 +6,26 @@ find_package(PkgConfig REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(LIBNL REQUIRED IMPORTED_TARGET libnl-genl-3.0)
 
-# Everything but the command line, so that the tests can link with it.
+# What reads and writes topology files, so that the fuzzer needs no more.
+add_library(softib_topology STATIC
+  suggest.cpp
+  text.cpp
+  topology/assembler.cpp
+  topology/generate.cpp
+  topology/input.cpp
+  topology/line.cpp
+  topology/lookup.cpp
+  topology/rate.cpp
+  topology/reach.cpp
+  topology/reader.cpp
+  topology/topology.cpp
+  topology/writer.cpp
+  units.cpp)
+softib_unite(softib_topology)
+target_include_directories(softib_topology PUBLIC .)
+target_link_libraries(softib_topology PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB)
+
+# All else but the command line, so that the tests can link with it.
 add_library(softib_cli STATIC
   commands/address.cpp
   commands/change.cpp
@@ -22,19 +41,6 @@ add_library(softib_cli STATIC
   host/opensm.cpp
   host/process.cpp
   output.cpp
-  suggest.cpp
-  text.cpp
-  topology/assembler.cpp
-  topology/generate.cpp
-  topology/input.cpp
-  topology/line.cpp
-  topology/lookup.cpp
-  topology/rate.cpp
-  topology/reach.cpp
-  topology/reader.cpp
-  topology/topology.cpp
-  topology/writer.cpp
-  units.cpp
   view/draw.cpp
   view/incidents.cpp
   view/json.cpp
@@ -42,9 +48,9 @@ add_library(softib_cli STATIC
   view/table.cpp
   view/tiers.cpp)
 softib_unite(softib_cli)
-target_include_directories(softib_cli PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/include/uapi)
+target_include_directories(softib_cli PRIVATE ${PROJECT_SOURCE_DIR}/include/uapi)
 target_link_libraries(softib_cli
-  PUBLIC fmt::fmt
+  PUBLIC softib_topology
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::LIBNL ZLIB::ZLIB)
 
 add_executable(softib main.cpp)

@@ -156,12 +156,11 @@ std::vector<Incident> Fabric::incidents(uint8_t command) {
   std::vector<Incident> all;
   socket_.call(Request(command, Request::Kind::kDump), [&](uint8_t, const Attributes& reply) {
     const Attributes record = reply.nest(SOFTIB_NL_A_INCIDENT);
-    all.push_back({record.get<uint64_t>(SOFTIB_NL_INCIDENT_NODE_GUID),
-                   record.get<uint8_t>(SOFTIB_NL_INCIDENT_PORT_NUM),
-                   record.text(SOFTIB_NL_INCIDENT_REASON),
-                   record.get<uint64_t>(SOFTIB_NL_INCIDENT_COUNT),
-                   record.text(SOFTIB_NL_INCIDENT_TEXT),
-                   record.get<uint64_t>(SOFTIB_NL_INCIDENT_AGE_NS), std::nullopt});
+    all.push_back(
+        {record.get<uint64_t>(SOFTIB_NL_INCIDENT_NODE_GUID),
+         record.get<uint8_t>(SOFTIB_NL_INCIDENT_PORT_NUM), record.text(SOFTIB_NL_INCIDENT_REASON),
+         record.get<uint64_t>(SOFTIB_NL_INCIDENT_COUNT), record.text(SOFTIB_NL_INCIDENT_TEXT),
+         record.get<uint64_t>(SOFTIB_NL_INCIDENT_AGE_NS), std::nullopt});
     if (record.has(SOFTIB_NL_INCIDENT_FAILED_QPN)) {
       all.back().failed_qpn = record.get<uint32_t>(SOFTIB_NL_INCIDENT_FAILED_QPN);
     }

@@ -50,7 +50,8 @@ void read_link(const Attributes& record, Cable& cable) {
 
 RemoteCable read_remote(const Attributes& record) {
   const auto endpoint = [&](int address_type, int port_type) {
-    return Endpoint{std::string(record.bytes(address_type)), record.get<uint16_t>(port_type)}.text();
+    return Endpoint{std::string(record.bytes(address_type)), record.get<uint16_t>(port_type)}
+        .text();
   };
   return {{},
           endpoint(SOFTIB_NL_REMOTE_LISTEN_ADDRESS, SOFTIB_NL_REMOTE_LISTEN_PORT),
@@ -139,7 +140,8 @@ void read_port(const Attributes& record, Topology& topology) {
   port.physical_state = record.get<PhysicalState>(SOFTIB_NL_PORT_PHYS_STATE);
   if (record.has(SOFTIB_NL_PORT_REMOTE)) {
     port.remote = static_cast<uint32_t>(topology.remotes.size());
-    RemoteCable& cable = topology.remotes.emplace_back(read_remote(record.nest(SOFTIB_NL_PORT_REMOTE)));
+    RemoteCable& cable =
+        topology.remotes.emplace_back(read_remote(record.nest(SOFTIB_NL_PORT_REMOTE)));
     cable.ends = {ref, ref};
     read_link(record, cable);
   } else if (!port.cable && record.has(SOFTIB_NL_PORT_PEER_NODE) && exists(topology, peer)) {

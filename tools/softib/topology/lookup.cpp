@@ -14,7 +14,6 @@
 namespace softib::cli {
 namespace {
 
-
 // "0x2c90300a1b2c3", and the spellings of ibnetdiscover ("H-0002c9…") and sysfs ("0002:c903:…").
 std::optional<Guid> parse_guid(std::string_view name) {
   constexpr std::size_t kFewestBareDigits = 8;

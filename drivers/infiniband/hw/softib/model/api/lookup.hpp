@@ -29,8 +29,8 @@ template <typename Action>
 int with_cable(softib_fabric* handle, softib_port_id id, softib_error* error, Action action) {
   return with_port(handle, id, error, [&](Port& port) {
     return port.cabled() ? action(port)
-                                : refuse(error, Error::kInvalid, "port ", id.port, " of ",
-                                         name_of(*port.node), " has no cable");
+                         : refuse(error, Error::kInvalid, "port ", id.port, " of ",
+                                  name_of(*port.node), " has no cable");
   });
 }
 

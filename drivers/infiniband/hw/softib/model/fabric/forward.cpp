@@ -290,8 +290,8 @@ class Walk {
   }
 
   bool copy_across(Port& out, std::uint8_t input, Burst& packet, std::uint8_t hops) {
-    return may_leave(out, input, packet) && cross(out, out.disturbed.get(), packet, hops, runner_) &&
-           may_enter(*out.peer, packet);
+    return may_leave(out, input, packet) &&
+           cross(out, out.disturbed.get(), packet, hops, runner_) && may_enter(*out.peer, packet);
   }
 
   // Walks the tree depth first. The work list is the port by which each switch on the way was

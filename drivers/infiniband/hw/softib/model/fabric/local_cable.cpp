@@ -49,15 +49,15 @@ std::uint32_t LocalCable::clear_run(const Port& from, std::uint32_t packets) {
   const std::uint64_t start = direction.random_state;
   std::uint64_t after_run = start;
   std::uint32_t run = 0;
-  for (; run < packets && direction.draw(fault_) == Fate::kAcross;
-       ++run) {
+  for (; run < packets && direction.draw(fault_) == Fate::kAcross; ++run) {
     after_run = direction.random_state;
   }
   direction.random_state = run > 1 ? after_run : start;
   return std::max(run, 1U);
 }
 
-Cable::Fate LocalCable::carry(const Port& from, const Burst& packet, std::uint8_t hops, Runner& /*runner*/) {
+Cable::Fate LocalCable::carry(const Port& from, const Burst& packet, std::uint8_t hops,
+                              Runner& /*runner*/) {
   if (packet.packets > 1) {
     return Fate::kAcross;
   }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A cable within the fabric that has had a fault or a tap. Any other is just two ports that are each
-// other's peer.
+// A cable within the fabric that has had a fault or a tap. Any other is just two ports that are
+// each other's peer.
 #pragma once
 
 #include "base/work.hpp"

@@ -62,7 +62,8 @@ void RemoteCable::update() {
 }
 
 bool RemoteCable::is_due(const Held* held) const {
-  return held != nullptr && (fault_.delay_ns == 0 || held->entered_ns + fault_.delay_ns <= now_ns());
+  return held != nullptr &&
+         (fault_.delay_ns == 0 || held->entered_ns + fault_.delay_ns <= now_ns());
 }
 
 // Outward

@@ -124,8 +124,8 @@ void RemoteCable::hear(const FrameHeader& header) {
   }
   const bool answered = header.echo == own_.session;
   const bool stays_up = up_ && answered && header.session == far_.session;
-  const agent::LinkRate rate = answered ? agent::negotiate(phy_in(own_), phy_in(header))
-                                        : agent::LinkRate{};
+  const agent::LinkRate rate =
+      answered ? agent::negotiate(phy_in(own_), phy_in(header)) : agent::LinkRate{};
   const bool reset = stays_up && header.resets != far_.resets;
   if (!stays_up) {
     set_rate(port_, {}, LinkDowned::kCounted);

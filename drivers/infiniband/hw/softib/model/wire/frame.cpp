@@ -16,7 +16,8 @@ bool take_piece(std::span<const std::uint8_t>& pieces, Piece& piece) {
   const std::uint32_t length = header.packet_length.get();
   const std::uint32_t offset = header.offset.get();
   const std::uint32_t size = header.size.get();
-  if (length > sizeof(PacketBuffer) || offset + size > length || size > pieces.size() - sizeof(header)) {
+  if (length > sizeof(PacketBuffer) || offset + size > length ||
+      size > pieces.size() - sizeof(header)) {
     return false;
   }
   piece = {length, offset, pieces.subspan(sizeof(header), size), header.hops};
@@ -77,7 +78,9 @@ bool FrameWriter::add(std::span<const std::uint8_t> packet, std::uint8_t hops) {
     }
     const std::size_t size =
         std::min(packet.size() - done, datagram_end_ - used_ - sizeof(PieceHeader));
-    const auto field = [](std::size_t value) { return Be16::of(static_cast<std::uint16_t>(value)); };
+    const auto field = [](std::size_t value) {
+      return Be16::of(static_cast<std::uint16_t>(value));
+    };
     const PieceHeader piece{field(packet.size()), field(done), field(size), hops, 0};
     put(&piece, sizeof(piece));
     put(packet.data() + done, size);

@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""Control requests with each of their allocations failing in turn."""
+
+import os
+import socket
+import unittest
+from typing import Callable
+
+from netlink_protocol import (
+    A_NODE_GUID,
+    A_PORT_NUM,
+    LOAD_ADD,
+    LOAD_BEGIN,
+    LOAD_COMMIT,
+    NESTED,
+    Control,
+    attr,
+    cable,
+    node,
+    number,
+    parse,
+)
+
+FABRIC_GET, ATTACH, DETACH, CAPTURE_START, CAPTURE_STOP = 1, 7, 8, 13, 14
+REMOTE_SET, A_GENERATION, A_REMOTE = 19, 2, 17
+ERROR = 2
+RECORDS = node(0x100) + node(0x200) + node(0x300) + cable(0, 1)
+
+
+def port_of(guid: int) -> bytes:
+    return number(A_NODE_GUID, "Q", guid) + number(A_PORT_NUM, "B", 1)
+
+
+class Failslab(unittest.TestCase):
+    def setUp(self) -> None:
+        self.control = self.enterContext(Control())
+        self.fail_nth = os.open("/proc/thread-self/fail-nth", os.O_RDWR)
+        self.addCleanup(os.close, self.fail_nth)
+        self.assertTrue(self.load())
+
+    def succeeds(self, command: int, attrs: bytes = b"") -> bool:
+        try:
+            self.control.request(self.control.family_id, command, attrs, flags=5)
+        except OSError:
+            return False
+        try:
+            while (reply := self.control.recv(8192, socket.MSG_DONTWAIT))[4] != ERROR:
+                pass
+        except OSError as error:
+            raise LostAck from error
+        return reply[16:20] == bytes(4)
+
+    def load(self) -> bool:
+        steps = ((LOAD_BEGIN, b""), (LOAD_ADD, RECORDS), (LOAD_COMMIT, b""))
+        return all(self.succeeds(*step) for step in steps)
+
+    def generation(self) -> bytes:
+        self.control.request(self.control.family_id, FABRIC_GET, b"", flags=1)
+        return parse(self.control.recv(8192)[20:])[A_GENERATION]
+
+    def fail_each(
+        self, call: Callable[[], bool], undo: Callable[[], bool], most: int = 1000
+    ) -> None:
+        """undo() tells whether there was anything to undo."""
+        refusals = 0
+        for nth in range(1, most):
+            os.pwrite(self.fail_nth, b"%d" % nth, 0)
+            try:
+                done = call()
+            except LostAck:
+                done = None
+            reached = int(os.pread(self.fail_nth, 16, 0)) == 0
+            os.pwrite(self.fail_nth, b"0", 0)
+            self.drain()
+            self.assertIn(done, (undo(), None), f"allocation {nth}")
+            refusals += done is False
+            if not reached:
+                self.assertTrue(done)
+                break
+        self.assertGreater(refusals, 2)
+
+    def drain(self) -> None:
+        try:
+            while self.control.recv(8192, socket.MSG_DONTWAIT):
+                pass
+        except BlockingIOError:
+            pass
+
+    def test_load(self) -> None:
+        seen = [self.generation()]
+
+        def replaced() -> bool:
+            seen.append(self.generation())
+            return seen[-1] != seen[-2]
+
+        self.fail_each(self.load, replaced)
+
+    def test_attach(self) -> None:
+        """softib's own allocations come first. ib_core then makes thousands."""
+        guid = number(A_NODE_GUID, "Q", 0x100)
+        most = 150 if os.environ.get("LONG") else 25
+        self.fail_each(lambda: self.succeeds(ATTACH, guid), lambda: self.succeeds(DETACH, guid), most)
+        self.assertTrue(self.succeeds(ATTACH, guid))
+
+    def test_remote_cable(self) -> None:
+        ends = attr(2, socket.inet_aton("127.0.0.1")) + number(3, "H", 4800)
+        ends += attr(4, socket.inet_aton("127.0.0.1")) + number(5, "H", 4801)
+        self.fail_each(
+            lambda: self.succeeds(REMOTE_SET, port_of(0x300) + attr(A_REMOTE | NESTED, ends)),
+            lambda: self.succeeds(REMOTE_SET, port_of(0x300)),
+        )
+
+    def test_capture(self) -> None:
+        def was_capturing() -> bool:
+            busy = not self.succeeds(CAPTURE_START, port_of(0x100))
+            return self.succeeds(CAPTURE_STOP) and self.load() and busy
+
+        self.fail_each(lambda: self.succeeds(CAPTURE_START, port_of(0x100)), was_capturing)
+
+
+class LostAck(Exception):
+    """A request was carried out or not, and the kernel had no memory to say which."""
+
+
+if __name__ == "__main__":
+    unittest.main()

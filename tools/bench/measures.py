@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""What is compared with what, and the target for each ratio."""
+
+from dataclasses import dataclass
+from typing import Optional
+
+SOFT_ROCE = "soft-roce"
+
+
+@dataclass(frozen=True)
+class Row:
+    """A measure's series over a peer's. Each is "MEASURE/SERIES"; a prefix takes the best match."""
+
+    title: str
+    unit: str
+    ours: str
+    peer: Optional[str] = None
+    peer_title: str = ""
+    # A ratio is ours over the peer's for a rate, and the other way round for a cost.
+    is_cost: bool = False
+    least_ratio: Optional[float] = None
+    most_value: Optional[float] = None
+
+
+def beside_soft_roce(title: str, unit: str, measure: str, least: float) -> Row:
+    return Row(
+        title, unit, f"{measure}/softib", f"{measure}/{SOFT_ROCE}", "Soft-RoCE", unit == "µs", least
+    )
+
+
+def beside_ibsim(title: str, unit: str, measure: str, least: float) -> Row:
+    return Row(title, unit, f"{measure}/softib", f"{measure}/ibsim", "ibsim", True, least)
+
+
+VERBS = ("send", "write", "read")
+ROWS = [
+    *(beside_soft_roce(f"{v.title()} latency, 2 B", "µs", f"{v}_latency", 4) for v in VERBS),
+    *(beside_soft_roce(f"{v.title()}, 64 KiB", "MiB/s", f"{v}_64k", 15) for v in VERBS),
+    *(beside_soft_roce(f"{v.title()}, 1 MiB", "MiB/s", f"{v}_1m", 15) for v in VERBS),
+    *(
+        Row(f"{v.title()}, 1 MiB", "MiB/s", f"{v}_1m/softib", "floor_1m/floor", "floor", False, 0.7)
+        for v in VERBS
+    ),
+    Row("Write, 64 KiB", "MiB/s", "write_64k/softib", "floor_64k/floor", "floor"),
+    beside_soft_roce("8 B writes", "million/s", "rate", 4),
+    Row("Doorbell with a write", "µs", "doorbell/softib", "doorbell/empty", "empty", True, 0.5),
+    Row("Two flows", "MiB/s", "flows/two", "flows/one", "one flow", False, 1.7),
+    Row("1,000 QPs", "MiB/s", "many_qps/softib", "write_64k/softib", "one QP", False, 0.8),
+    Row("1,000 QPs", "MiB/s", "many_qps/softib", "many_qps/floor", "floor, 64 MB"),
+    Row("5 switches", "MiB/s", "five_hops/softib", "write_64k/softib", "one switch", False, 0.8),
+    Row("Write, 0.1% loss", "MiB/s", "lossy/softib", "write_64k/soft-roce", "Soft-RoCE", False, 1),
+    Row("99th percentile beside a 1 GiB write", "µs", "stall/softib", "stall/alone", "alone", True),
+    Row("Doorbell of a 1 GiB write", "µs", "hold/softib"),
+    beside_soft_roce("NVMe-oF, 4 KiB reads", "1/s", "nvme", 2),
+    beside_soft_roce("Two VMs: write, 64 KiB", "MiB/s", "two_vms_64k", 1.5),
+    beside_soft_roce("Two VMs: write latency", "µs", "two_vms_latency", 1),
+    beside_ibsim("5,000 nodes: load", "s", "load", 10),
+    beside_ibsim("5,000 nodes: ibnetdiscover", "s", "discover", 1.5),
+    beside_ibsim("5,000 nodes: OpenSM", "s", "bring_up", 1.3),
+    beside_ibsim("5,000 nodes: memory", "MiB", "memory", 2),
+    Row("5,000 nodes: softib in the profile", "%", "share/softib", most_value=10),
+    Row("5,000 nodes: wake-ups when idle", "in 3 s", "idle/softib", most_value=0),
+    Row("Load of 40,000", "s/1,000", "scale_time/large", "scale_time/small", "4,000", True, 1),
+    Row("Memory of 40,000", "MiB/1,000", "scale_memory/large", "scale_memory/small", "4,000", True, 1),
+    *(Row(f"Native: {v}, 8 B", "ns", f"native_message/{v}") for v in VERBS),
+    Row("Native: one more hop, there and back", "ns", "native_hop/softib"),
+    Row("Native: MAD and reply", "ns", "native_mad/softib"),
+    Row("Native: write, 64 KiB", "MiB/s", "native_64k/softib", "native_64k/memcpy", "memcpy"),
+    Row("Native: write, 1 MiB", "MiB/s", "native_1m/softib", "native_1m/memcpy", "memcpy"),
+]
