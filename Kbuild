@@ -25,7 +25,7 @@ probed := $(shell $(CONFIG_SHELL) $(src)/tools/kbuild/probe $(src)/$(driver)/com
 ccflags-y += $(includes) -I$(src)/$(driver) $(probed)
 
 include $(src)/tools/kbuild/cxx.mk
-cxxflags-y := $(includes) -I$(src)/$(driver)/model
+cxxflags-y := $(includes) -I$(src)/$(driver)/model $(if $(CONFIG_LOCKDEP),,-DSOFTIB_NO_LOCKDEP)
 
 ifdef SOFTIB_WERROR
 ccflags-y += -Werror

@@ -4,7 +4,7 @@
 # shellcheck source=../harness/workload.sh
 . "$TOP/tests/harness/workload.sh"
 runs_on cluster
-long_tests test_nvme_mount test_mpi_job
+long_tests test_rc_ud_multicast_and_ipoib test_nvme_mount test_mpi_job{,_with_loss}
 time_limit 240
 
 # on_each COMMAND
@@ -83,7 +83,7 @@ check_nvme() {
 	softib-on node1 'truncate -s 16M /run/image'
 	softib-on node1 env ADDRESS=198.18.0.2 "$RECIPES/nvme" serve /run/image
 	disk=$(ADDRESS=198.18.0.2 recipe nvme connect)
-	busybox mke2fs "$disk" >/dev/null
+	busybox mke2fs -b 4096 "$disk" >/dev/null
 	mkdir -p mount
 	random_file data $((4 << 20))
 	mount -t ext2 "$disk" mount
@@ -97,13 +97,22 @@ check_nvme() {
 	softib-on node1 "$RECIPES/nvme" unserve
 }
 
+sent_bytes() {
+	echo $((4 * $(</sys/class/infiniband/softib0/ports/1/counters/port_xmit_data)))
+}
+
+# has_sent BYTES BEFORE: a condition.
+has_sent() {
+	(($(sent_bytes) - $2 > $1))
+}
+
 check_mpi() {
 	local before
 
-	before=$(</sys/class/infiniband/softib0/ports/1/counters/port_xmit_data)
+	before=$(sent_bytes)
 	expect_match "$(recipe hpc mpi-hosts node0,node1,node2 python3 "$RECIPES/mpi_check.py")" \
 		'rank '{0..2}' of 3: the data is right'
-	(($(</sys/class/infiniband/softib0/ports/1/counters/port_xmit_data) - before > (2 << 20) / 4))
+	has_sent $((2 << 20)) "$before"
 }
 
 test_each_node_sees_the_same_active_fabric() {
@@ -153,7 +162,7 @@ test_killed_node_goes_down_and_rejoins() {
 	softib-on node2 ib_write_bw -F -s 4096 -t 1 -D 200 &>/dev/null &
 	eventually listens node2 18515
 	ib_write_bw -F -s 4096 -t 1 -D 200 node2-eth >client.out 2>&1 &
-	eventually prints 'type RC state RTS' rdma resource show qp
+	eventually has_sent 200000 "$(sent_bytes)"
 	softib-on node2 'echo b >/proc/sysrq-trigger' &>/dev/null &
 
 	eventually prints '^3 +Down +Polling .*the peer is silent' softib show 'node0 switch'

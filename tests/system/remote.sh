@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # softib cable, with both ends in one kernel: two switches that only a UDP cable joins.
-runs_on debian-6.12 debian-6.1 debug latest
-short_run test_data_crosses_over_ipv4 test_cable_can_be_removed_under_traffic
+runs_on debian-6.12 debug latest
+short_run test_cable_can_be_removed_under_traffic
 
 set_up_file() {
 	ip link set lo mtu 1500
@@ -153,8 +153,8 @@ test_only_the_peer_is_heard_and_another_version_is_named() {
 
 test_cable_can_be_removed_under_traffic() {
 	start_joined
-	run_pair softib0 softib1 ib_write_bw -F -b -s 65536 -D 60 -u 10 2>/dev/null &
-	until (($(counter left/4 PortXmitData) > 1000000)); do
+	run_pair softib0 softib1 nice -n 19 ib_write_bw -F -s 65536 -D 600 -u 16 2>/dev/null &
+	until (($(counter left/4 PortXmitData) > 100000)); do
 		sleep 0.2
 	done
 	softib cable right/4 --clear

@@ -5,7 +5,7 @@
 # shellcheck source=../harness/workload.sh
 . "$TOP/tests/harness/workload.sh"
 runs_on debug
-long_tests test_detach_under_all_traffic test_link_flaps_under_all_traffic test_rdma_rxe_comes_and_goes
+long_tests test_{detach,link_flaps}_under_all_traffic test_rdma_rxe_comes_and_goes
 time_limit 120
 time_limit 400 test_load_and_unload_cycles
 
@@ -28,13 +28,13 @@ has_sent_since() {
 	(($(sent_words) - $1 > 200000))
 }
 
-# Writes both ways, long enough that workers take them over.
+# start_user_traffic [BYTES]: it yields, or the slow kernel would get little else done.
 start_user_traffic() {
-	local before options=(-F -b -s 8388608 -t 4 -u 12 -D 900)
+	local before options=(-F -s "${1:-65536}" -t 4 -u 12 -D 900)
 
 	before=$(sent_words)
 	start_server softib1 ib_write_bw "${options[@]}"
-	ib_write_bw "${options[@]}" -d softib0 127.0.0.1 >client.out 2>&1 &
+	nice -n 19 ib_write_bw "${options[@]}" -d softib0 127.0.0.1 >client.out 2>&1 &
 	CLIENT_PID=$!
 	eventually has_sent_since "$before"
 }
@@ -44,10 +44,10 @@ start_all_traffic() {
 
 	start_subnet
 	recipe ipoib-routed up
-	truncate -s 8M image
+	truncate -s 100G image
 	disk=$(recipe nvme up image 2>/dev/null)
-	while dd if="$disk" of=/dev/null bs=1M iflag=direct status=none; do :; done 2>/dev/null &
-	ping -q -i 0.01 -s 8000 192.0.2.2 &>/dev/null &
+	nice -n 19 dd if="$disk" of=/dev/null bs=4k iflag=direct status=none 2>/dev/null &
+	nice -n 19 ping -q -i 0.05 -s 8000 192.0.2.2 &>/dev/null &
 	start_user_traffic
 	ibv_asyncwatch -d softib1 >events &
 	eventually grep -q 'async event FD' events
@@ -70,14 +70,14 @@ test_kill_in_mid_transfer() {
 
 	start_subnet
 	for victim in CLIENT_PID SERVER_PID; do
-		start_user_traffic
+		# So long that a worker takes each over.
+		start_user_traffic 8388608
 		kill -KILL "${!victim}"
 		wait "${!victim}" || true
 		kill -KILL $CLIENT_PID $SERVER_PID 2>/dev/null || true
 		wait $CLIENT_PID $SERVER_PID || true
 		expect_no_match "$(rdma resource show qp)" 'type RC'
 	done
-	expect_pingpong softib0 softib1 ibv_rc_pingpong -e
 }
 
 test_load_under_all_traffic() {

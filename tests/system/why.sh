@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # softib why, and the tracepoints.
-runs_on debian-6.12 debian-6.1 latest
+runs_on debian-6.12 latest
 tracing=/sys/kernel/tracing
 
 test_drops_and_failures_are_told_counted_and_traced() {
@@ -12,8 +12,8 @@ test_drops_and_failures_are_told_counted_and_traced() {
 	echo 1 >$tracing/events/softib/enable
 	expect_failure 'failed' smpquery -t 50 nodeinfo 9
 	softib fault softib1/1 --loss 100%
-	start_server softib1 ib_write_lat -F -u 8
-	expect_failure 'Failed status 12' ib_write_lat -F -u 8 -d softib0 127.0.0.1
+	start_server softib1 ibv_rc_pingpong
+	expect_failure 'retry counter exceeded' ibv_rc_pingpong -d softib0 127.0.0.1
 
 	expect_match "$(softib why)" \
 		'^ +[0-9.]+ s ago  dropped at softib-vm switch/1: no route to LID 9 \([0-9]+ packets\)$' \

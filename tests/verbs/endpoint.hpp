@@ -26,7 +26,7 @@ struct Shape {
 };
 
 constexpr Shape kUd{.type = IBV_QPT_UD};
-constexpr std::array kTypes{IBV_QPT_RC, IBV_QPT_UC, IBV_QPT_UD};
+inline constexpr std::array kTypes{IBV_QPT_RC, IBV_QPT_UC, IBV_QPT_UD};
 
 // How it is brought up.
 struct Path {

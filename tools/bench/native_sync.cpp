@@ -19,6 +19,15 @@ void give(std::uint64_t& word) { __atomic_store_n(&word, 0, __ATOMIC_RELEASE); }
 
 }  // namespace
 
+// Large buffers start on a page, as in a kernel. Some CPUs copy far slower between odd offsets.
+void* operator new(std::size_t size) {
+  constexpr std::size_t kPage = 4096;
+  return size < kPage ? std::malloc(size) : std::aligned_alloc(kPage, (size / kPage + 1) * kPage);
+}
+
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
+
 void softib::host::fail(const std::string& message) {
   std::fprintf(stderr, "%s\n", message.c_str());
   std::abort();

@@ -5,9 +5,12 @@
 # vector registers. -Wa and -Wp are for other tools, and are no warnings.
 cxx_comma := ,
 kernel_flags = $(KBUILD_CFLAGS) $(KBUILD_CFLAGS_MODULE)
+# String instructions start slowly, and most of the model's structures are small.
+cxx_small_copies := $(call cc-option,-mmemset-strategy=unrolled_loop:256:noalign$(cxx_comma)libcall:-1:noalign \
+	-mmemcpy-strategy=unrolled_loop:256:noalign$(cxx_comma)libcall:-1:noalign)
 cxx_flags = -Wp,-MMD,$(depfile) \
 	$(filter-out -std=% -W%,$(kernel_flags)) $(filter -Wa$(cxx_comma)%,$(kernel_flags)) \
-	$(CFLAGS_KASAN) $(CFLAGS_UBSAN) \
+	$(CFLAGS_KASAN) $(CFLAGS_UBSAN) $(cxx_small_copies) \
 	-std=c++20 -ffreestanding -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-gnu-unique \
 	-Wall -Wextra -Wframe-larger-than=$(if $(CONFIG_KASAN),2048,1024) \
 	$(if $(CONFIG_DEBUG_INFO_BTF_MODULES),-g0) $(cxxflags-y)

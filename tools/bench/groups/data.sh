@@ -25,15 +25,15 @@ set_up() {
 	END
 	start_sm softib0 --sweep 0
 	wait_active
-	add_soft_roce 0
-	add_soft_roce 1
+	add_soft_roce
+	add_soft_roce_pair
 	insmod "$TOP/build/bench/floor/copy_floor.ko"
 }
 
 # perftest COLUMN SERVER CLIENT PROGRAM ARGUMENT...: each end has a CPU of its own.
 perftest() {
 	start_server "$2" taskset -c 0 "${@:4}" -F -m 4096
-	taskset -c 1 "${@:4}" -F -m 4096 -d "$3" 127.0.0.1 >client.out 2>&1 || fail "$(<client.out)"
+	timeout 120 taskset -c 1 "${@:4}" -F -m 4096 -d "$3" 127.0.0.1 >client.out 2>&1 || fail "$(<client.out)"
 	wait "$SERVER_PID"
 	column "$1"
 }
@@ -42,7 +42,7 @@ perftest() {
 compare() {
 	sample "$1" softib perftest "$2" softib1 softib0 "${@:5}" -n "$3"
 	sample "$1" soft-roce-one-device perftest "$2" rxe0 rxe0 "${@:5}" -n "$4" -x 1
-	sample "$1" soft-roce-two-devices perftest "$2" rxe1 rxe0 "${@:5}" -n "$4" -x 1
+	sample "$1" soft-roce-two-devices perftest "$2" rxe2 rxe1 "${@:5}" -n "$4" -x 1
 }
 
 # floor PAGES
@@ -79,12 +79,8 @@ profile() {
 	print_profile "$1"
 }
 
-tear_down() {
+finish() {
 	profile rate -s 8 -n 400000
 	profile write_1m -s 1048576 -n 6000
 	profile many_qps -s 65536 -q 1000 -t 10 -n 100
-	stop_sm
-	remove_soft_roce 0
-	remove_soft_roce 1
-	rmmod copy_floor softib
 }

@@ -14,7 +14,7 @@ set_up() {
 # perftest COLUMN PROGRAM ARGUMENT...
 perftest() {
 	softib-on node1 "${@:2}" -F >server.out 2>&1 &
-	until "${@:2}" -F node1-eth >client.out 2>&1; do
+	until timeout 120 "${@:2}" -F node1-eth >client.out 2>&1; do
 		grep -q "Couldn't connect" client.out || fail "$(cat client.out server.out)"
 	done
 	wait $!
@@ -28,7 +28,7 @@ run_round() {
 	sample two_vms_latency soft-roce perftest 5 ib_write_lat -s 2 -n 500 -d rxe0 -x 1
 }
 
-tear_down() {
+finish() {
 	start_profile
 	perftest 4 ib_write_bw -N -s 65536 -n 1000 -d softib0 >/dev/null
 	stop_profile

@@ -76,6 +76,6 @@ run_round() {
 	run_ibsim
 }
 
-tear_down() {
+finish() {
 	print_profile bring_up
 }

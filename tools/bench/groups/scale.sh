@@ -29,6 +29,6 @@ run_round() {
 	done
 }
 
-tear_down() {
+finish() {
 	rm {small,large}.topo
 }

@@ -8,7 +8,7 @@ recipes=$TOP/Documentation/recipes
 set_up() {
 	start_subnet
 	"$recipes/ipoib-routed" up
-	add_soft_roce 0
+	add_soft_roce
 	head -c 64M /dev/urandom >image
 }
 
@@ -27,13 +27,9 @@ run_round() {
 	sample nvme soft-roce-one-device reads_per_second 203.0.113.1
 }
 
-tear_down() {
+finish() {
 	start_profile
 	reads_per_second 192.0.2.2 >/dev/null
 	stop_profile
 	print_profile nvme
-	"$recipes/ipoib-routed" down
-	remove_soft_roce 0
-	stop_sm
-	rmmod softib
 }

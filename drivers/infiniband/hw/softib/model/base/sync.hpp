@@ -25,13 +25,20 @@ class Immovable {
 // Define one for each kind of lock: constinit LockClass qp_class{"softib_qp", {}};
 using LockClass = softib_os_lock_class;
 
+// Without lockdep the call would check nothing, and it is on the data path.
+inline void assert_lock_held([[maybe_unused]] const softib_os_lock& lock) {
+#ifndef SOFTIB_NO_LOCKDEP
+  softib_os_lock_assert_held(&lock);
+#endif
+}
+
 // For process context only.
 class SpinLock : Immovable {
  public:
   explicit SpinLock(LockClass& kind) { softib_os_lock_init(&lock_, &kind); }
   void lock() { softib_os_lock_acquire(&lock_); }
   void unlock() { softib_os_lock_release(&lock_); }
-  void assert_held() const { softib_os_lock_assert_held(&lock_); }
+  void assert_held() const { assert_lock_held(lock_); }
 
  private:
   softib_os_lock lock_{};
@@ -43,7 +50,7 @@ class IrqLock : Immovable {
   explicit IrqLock(LockClass& kind) { softib_os_lock_init(&lock_, &kind); }
   void lock() { flags_ = softib_os_lock_acquire_irq(&lock_); }
   void unlock() { softib_os_lock_release_irq(&lock_, flags_); }
-  void assert_held() const { softib_os_lock_assert_held(&lock_); }
+  void assert_held() const { assert_lock_held(lock_); }
 
  private:
   softib_os_lock lock_{};

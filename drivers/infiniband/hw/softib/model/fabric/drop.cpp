@@ -59,7 +59,7 @@ Counted counters_for(DropReason reason, const Burst& burst) {
 
 }  // namespace
 
-void drop(Port& port, const Burst& burst, DropReason reason) {
+[[gnu::noinline]] void drop(Port& port, const Burst& burst, DropReason reason) {
   const Counted counted = counters_for(reason, burst);
   for (const softib_counter counter : std::array{counted.counter, counted.detail, counted.cause}) {
     if (counter != kNone) {

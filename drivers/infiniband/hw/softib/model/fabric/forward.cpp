@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#include "base/flatten.hpp"
 #include "fabric/cable.hpp"
 #include "fabric/drop.hpp"
 #include "fabric/fabric.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 using agent::SwitchState;
 
-bool refuse_at(Port& port, const Burst& burst, DropReason reason) {
+[[gnu::noinline]] bool refuse_at(Port& port, const Burst& burst, DropReason reason) {
   drop(port, burst, reason);
   return false;
 }
@@ -107,17 +108,18 @@ bool exceeds_mtu(const Port& out, const Burst& burst) {
          refuse_at(in, burst, DropReason::kInboundPartition);
 }
 
-void count_sent(Port& port, const Burst& burst) {
+[[gnu::noinline]] void count_sent(Port& port, const Burst& burst) {
   port.counters.count_sent(burst.packets, burst.wire_bytes() / 4, is_multicast_lid(burst.dlid));
 }
 
-void count_received(Port& port, const Burst& burst) {
+[[gnu::noinline]] void count_received(Port& port, const Burst& burst) {
   port.counters.count_received(burst.packets, burst.wire_bytes() / 4, is_multicast_lid(burst.dlid));
 }
 
 // Takes a packet, or a run that the cable has cleared, over it. Counts at each end. True if it is
 // now at the far one.
-bool cross(Port& out, Cable* cable, const Burst& packet, std::uint8_t hops, Runner& runner) {
+[[gnu::noinline]] bool cross(Port& out, Cable* cable, const Burst& packet, std::uint8_t hops,
+                             Runner& runner) {
   const Cable::Fate fate =
       cable != nullptr ? cable->carry(out, packet, hops, runner) : Cable::Fate::kAcross;
   if (fate == Cable::Fate::kNoRoom) {
@@ -160,7 +162,7 @@ class Walk {
   }
 
   // From a port that has let the burst in.
-  void go_on(Port& in, Burst& burst, std::uint8_t hops) {
+  [[gnu::noinline]] void go_on(Port& in, Burst& burst, std::uint8_t hops) {
     if (in.node->is_switch() && is_multicast_lid(burst.dlid)) {
       flood(in, burst, hops);
     } else if (Port* out = relay(in, burst)) {

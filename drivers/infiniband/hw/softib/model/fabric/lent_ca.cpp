@@ -7,6 +7,7 @@
 #include "agent/sma.hpp"
 #include "agent/transactions.hpp"
 #include "agent/traps.hpp"
+#include "base/flatten.hpp"
 #include "fabric/cable.hpp"
 #include "fabric/drop.hpp"
 #include "fabric/fabric.hpp"
@@ -15,7 +16,8 @@
 
 namespace softib::fabric {
 
-std::uint32_t LentCa::LentPort::transmit(Burst& burst, Sender& sender, Runner& runner) {
+SOFTIB_FLATTEN std::uint32_t LentCa::LentPort::transmit(Burst& burst, Sender& sender,
+                                                        Runner& runner) {
   return fabric::transmit(*port, burst, sender, runner);
 }
 

@@ -74,7 +74,7 @@ Burst mad_burst(const Port& from, const agent::MadAddress& to, const Mad& mad,
   return burst;
 }
 
-std::uint64_t response_id(const Burst& burst) {
+[[gnu::noinline]] std::uint64_t response_id(const Burst& burst) {
   if (!is_mad(burst)) {
     return 0;
   }
@@ -198,7 +198,8 @@ Mailroom::~Mailroom() {
   }
 }
 
-void Mailroom::receive(Port& in, const Burst& burst, Runner& runner, Parcel* carrier) {
+[[gnu::noinline]] void Mailroom::receive(Port& in, const Burst& burst, Runner& runner,
+                                         Parcel* carrier) {
   Port& end = end_port_of(in);
   if (const std::optional<DropReason> reason = refusal(end, burst)) {
     return drop(end, burst, *reason);

@@ -10,7 +10,7 @@
 
 namespace softib::fabric {
 
-void Port::settle() {
+[[gnu::noinline]] void Port::settle() {
   if (unsettled_.load(std::memory_order_relaxed) == 0) {
     return;
   }

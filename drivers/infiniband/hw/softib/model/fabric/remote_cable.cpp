@@ -337,7 +337,7 @@ void RemoteCable::on_work() {
     const std::uint64_t time_ns = now_ns();
     timer_ns_ = time_ns >= timer_ns_ ? 0 : timer_ns_;
     must_send_ = must_send_ || time_ns >= heartbeat_ns();
-    blocked_ = false;
+    blocked_ = blocked_ && parked_on.get() != nullptr && time_ns < blocked_until_ns_;
     wake(runner);
   }
   runner.run();

@@ -126,7 +126,7 @@ class RemoteCable final : public softib_remote, public Cable, Runnable, Sender {
 
   // The runner's own.
   Box<Held> delivering_;
-  std::uint64_t blocked_until_ns_ = 0;
+  std::uint64_t blocked_until_ns_ = 0;  // Stays as it is while blocked_.
   std::array<std::uint8_t, SOFTIB_MAX_BATCH_BYTES> batch_{};
 
   Work work_{Work::calling<&RemoteCable::on_work>(this)};

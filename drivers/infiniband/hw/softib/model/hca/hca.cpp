@@ -168,7 +168,7 @@ Qp* Hca::find_qp(std::uint8_t port, std::uint32_t qpn) const {
   return qpn < special.size() ? special[qpn].load(std::memory_order_acquire) : qps_.find(qpn);
 }
 
-void Hca::receive(std::uint8_t port, const Burst& burst, Runner& runner) {
+SOFTIB_FLATTEN void Hca::receive(std::uint8_t port, const Burst& burst, Runner& runner) {
   CaPort& link = this->port(port);
   if ((burst.vl == kManagementVl) != (burst.dest_qp == 0)) {
     link.drop(burst, DropReason::kWrongService, runner);
@@ -181,7 +181,8 @@ void Hca::receive(std::uint8_t port, const Burst& burst, Runner& runner) {
   }
 }
 
-void Hca::receive_multicast(std::uint8_t port, const Burst& burst, Runner& runner) {
+[[gnu::noinline]] void Hca::receive_multicast(std::uint8_t port, const Burst& burst,
+                                              Runner& runner) {
   bool wanted = false;
   if (burst.has_grh && burst.dest_qp == kMulticastQpn) {
     multicast_.for_each_qp(burst.grh.dgid, [&](std::uint32_t qpn) {

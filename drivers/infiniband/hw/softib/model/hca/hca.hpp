@@ -16,6 +16,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "base/flatten.hpp"
 #include "base/memory.hpp"
 #include "hca/id_table.hpp"
 #include "hca/keys.hpp"

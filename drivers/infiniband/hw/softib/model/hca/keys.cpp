@@ -305,7 +305,8 @@ KeyTable::Outcome KeyTable::bind(const Accessor& who, const softib_send_wqe& wr)
   return Outcome::kDone;
 }
 
-KeyTable::Outcome KeyTable::invalidate(const Accessor& who, std::uint32_t value, bool remote) {
+[[gnu::noinline]] KeyTable::Outcome KeyTable::invalidate(const Accessor& who, std::uint32_t value,
+                                                         bool remote) {
   const Guard guard(lock_);
   Key* key = find_in(who.pdn, value);
   if (key == nullptr ||
@@ -323,7 +324,7 @@ KeyTable::Outcome KeyTable::invalidate(const Accessor& who, std::uint32_t value,
   return settle(*key) ? Outcome::kDone : Outcome::kBusy;
 }
 
-bool KeyTable::settled(std::uint32_t value) {
+[[gnu::noinline]] bool KeyTable::settled(std::uint32_t value) {
   const Guard guard(lock_);
   Key* key = find(value);
   // A key only becomes valid again after it has settled.

@@ -89,7 +89,7 @@ void Qp::address(Burst& burst) const {
   burst.mtu = static_cast<std::uint16_t>(mtu_bytes(attr_.path_mtu));
 }
 
-Error Qp::run_send_queue() {
+SOFTIB_FLATTEN Error Qp::run_send_queue() {
   Runner runner;
   {
     const Locked locked(*this);
@@ -161,7 +161,7 @@ void Qp::on_work() {
   runner.run();
 }
 
-bool Qp::step(Runner& runner) {
+[[gnu::noinline]] SOFTIB_FLATTEN bool Qp::step(Runner& runner) {
   const ReadSection section;
   Burst burst;
   Next next = Next::kNothing;
@@ -227,7 +227,7 @@ Next Qp::next_burst(Burst& burst) {
   return responder_.next_burst(burst) == Next::kBurst ? Next::kBurst : Next::kAgain;
 }
 
-Next Qp::flush() {
+[[gnu::noinline]] Next Qp::flush() {
   const softib_qp_state before = state();
   bool more = requester_.flush();
   if (state() == SOFTIB_QPS_ERR) {
@@ -242,7 +242,7 @@ Next Qp::flush() {
   return more || state() != before ? Next::kAgain : Next::kNothing;
 }
 
-void Qp::put_back(std::uint32_t packets_taken, std::uint32_t wakeups_before) {
+[[gnu::noinline]] void Qp::put_back(std::uint32_t packets_taken, std::uint32_t wakeups_before) {
   const Locked locked(*this);
   if (last_source_ == Source::kResponder) {
     responder_.put_back(packets_taken);
@@ -275,7 +275,8 @@ void Qp::complete_receive(softib_cqe& cqe, bool solicited) {
   complete(recv_cq_, kRecvCqNotices, cqe, solicited);
 }
 
-void Qp::complete(Cq& cq, std::uint32_t first_notice, softib_cqe& cqe, bool solicited) {
+[[gnu::noinline]] SOFTIB_FLATTEN void Qp::complete(Cq& cq, std::uint32_t first_notice,
+                                                   softib_cqe& cqe, bool solicited) {
   cqe.qp_context = context_;
   cqe.port = attr_.port;
   const Cq::Push pushed = cq.push(cqe, qpn_, solicited);
@@ -295,6 +296,14 @@ void Qp::complete(Cq& cq, std::uint32_t first_notice, softib_cqe& cqe, bool soli
     raise(SOFTIB_EVENT_QP_FATAL);
     enter_error();
   }
+}
+
+[[gnu::noinline]] void Qp::unlock_and_tell_provider() {
+  const std::uint32_t notices = std::exchange(notices_, 0);
+  pins_.pin();
+  lock_.unlock();
+  tell_provider(notices);
+  pins_.unpin();
 }
 
 void Qp::tell_provider(std::uint32_t notices) {

@@ -92,10 +92,10 @@ class Qp final : public softib_hw_qp, public Retirable, public Runnable, public 
    public:
     explicit Locked(Qp& qp) : qp_(qp) { qp_.lock_.lock(); }
     ~Locked() {
-      const std::uint32_t notices = std::exchange(qp_.notices_, 0);
-      qp_.lock_.unlock();
-      if (notices != 0) {
-        qp_.tell_provider(notices);
+      if (qp_.notices_ == 0) {
+        qp_.lock_.unlock();
+      } else {
+        qp_.unlock_and_tell_provider();
       }
     }
 
@@ -119,6 +119,7 @@ class Qp final : public softib_hw_qp, public Retirable, public Runnable, public 
   void put_back(std::uint32_t packets_taken, std::uint32_t wakeups_before);
   void set_timer();
   void complete(Cq& cq, std::uint32_t first_notice, softib_cqe& cqe, bool solicited);
+  void unlock_and_tell_provider();
   void tell_provider(std::uint32_t notices);
 
   // qp_receive.cpp
@@ -147,7 +148,7 @@ class Qp final : public softib_hw_qp, public Retirable, public Runnable, public 
   const Service service_;
   const std::uint8_t home_port_;  // Where QP0 or QP1 stays, and any other starts.
   std::uint32_t qpn_ = 0;
-  PinCount pins_;  // A runner has one, and so has a delivery in progress.
+  PinCount pins_;  // A runner has one, and so has whoever is telling the provider.
 
   SpinLock lock_;  // All that follows, but the gather list and the work.
   Relaxed<softib_qp_state> state_;

@@ -40,14 +40,14 @@ FailureReason reason_for(Status status) {
 
 }  // namespace
 
-void Qp::report(Failure failure) const {
+[[gnu::noinline]] void Qp::report(Failure failure) const {
   failure.qpn = qpn_;
   failure.peer_lid = attr_.av.dlid;
   failure.peer_qpn = attr_.dest_qpn;
   port_->report(failure);
 }
 
-void Requester::report(const SendWqe& wqe) const {
+[[gnu::noinline]] void Requester::report(const SendWqe& wqe) const {
   Failure failure{reason_for(wqe.status)};
   if (failure.reason == FailureReason::kBadSendKey) {
     const std::uint32_t rights = wqe.is_read_or_atomic() ? +SOFTIB_ACCESS_LOCAL_WRITE : kLocalRead;
@@ -62,7 +62,7 @@ void Requester::report(const SendWqe& wqe) const {
   qp_.report(failure);
 }
 
-void Responder::report(Fault fault, const Burst& request) const {
+[[gnu::noinline]] void Responder::report(Fault fault, const Burst& request) const {
   const std::uint32_t right = right_needed_for(request.operation);
   Failure failure;
   switch (fault) {

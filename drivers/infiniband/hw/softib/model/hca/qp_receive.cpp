@@ -6,27 +6,22 @@
 
 namespace softib {
 
+// The read section keeps the QP's memory. If it is being destroyed it is in Reset, and takes
+// nothing.
 Dropped Qp::receive(std::uint8_t port, const Burst& burst, Runner& runner) {
-  if (!pins_.try_pin()) {
-    return DropReason::kNoSuchQp;
+  const Locked locked(*this);
+  const softib_qp_state before = state();
+  if (before < SOFTIB_QPS_RTR || before == SOFTIB_QPS_ERR) {
+    return DropReason::kQpNotReady;
   }
-  Dropped dropped;
-  {
-    const Locked locked(*this);
-    const softib_qp_state before = state();
-    dropped = receive_locked(port, burst);
-    if (responder_.has_work() || state() != before || (is_response(burst.operation) && !dropped)) {
-      wake(runner);
-    }
+  const Dropped dropped = receive_locked(port, burst);
+  if (responder_.has_work() || state() != before || (is_response(burst.operation) && !dropped)) {
+    wake(runner);
   }
-  pins_.unpin();
   return dropped;
 }
 
 Dropped Qp::receive_locked(std::uint8_t port, const Burst& burst) {
-  if (state() < SOFTIB_QPS_RTR || state() == SOFTIB_QPS_ERR) {
-    return DropReason::kQpNotReady;
-  }
   if (burst.service != service_) {
     return DropReason::kWrongService;
   }
@@ -50,7 +45,8 @@ Dropped Qp::receive_locked(std::uint8_t port, const Burst& burst) {
   return sending() ? requester_.receive(burst) : DropReason::kQpNotReady;
 }
 
-Dropped Qp::receive_datagram(std::uint8_t port, const Burst& burst) {
+[[gnu::noinline]] SOFTIB_FLATTEN Dropped Qp::receive_datagram(std::uint8_t port,
+                                                              const Burst& burst) {
   if (port != attr_.port) {
     return DropReason::kWrongPath;
   }

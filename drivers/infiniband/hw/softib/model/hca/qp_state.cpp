@@ -149,7 +149,7 @@ void Qp::enter(softib_qp_state next) {
   }
 }
 
-void Qp::enter_error() {
+[[gnu::noinline]] void Qp::enter_error() {
   if (state() != SOFTIB_QPS_ERR) {
     state_.set(SOFTIB_QPS_ERR);
     full_barrier();
@@ -159,7 +159,7 @@ void Qp::enter_error() {
   }
 }
 
-void Qp::fail_send_queue() {
+[[gnu::noinline]] void Qp::fail_send_queue() {
   if (reliable()) {
     responder_.abandon_results();
     enter_error();
@@ -219,7 +219,7 @@ bool Qp::migrate_if_armed() {
   return armed;
 }
 
-void Qp::migrate() {
+[[gnu::noinline]] void Qp::migrate() {
   attr_.av = attr_.alt_av;
   attr_.pkey_index = attr_.alt_pkey_index;
   attr_.timeout = attr_.alt_timeout;

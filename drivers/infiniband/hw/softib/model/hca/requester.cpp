@@ -157,7 +157,7 @@ bool Requester::may_start(const SendWqe& wqe) const {
          (!wqe.is_read_or_atomic() || reads_outstanding_ < qp_.attr().max_rd_atomic);
 }
 
-Next Requester::execute_local(SendWqe& wqe) {
+[[gnu::noinline]] Next Requester::execute_local(SendWqe& wqe) {
   KeyTable& keys = qp_.hca().keys();
   const Accessor& who = qp_.accessor();
   KeyTable::Outcome outcome = KeyTable::Outcome::kRefused;

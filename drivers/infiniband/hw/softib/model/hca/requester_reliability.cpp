@@ -99,7 +99,7 @@ void Requester::receive_acknowledge(const Burst& burst, std::uint64_t psn) {
   }
 }
 
-void Requester::receive_rnr_nak(std::uint8_t timer) {
+[[gnu::noinline]] void Requester::receive_rnr_nak(std::uint8_t timer) {
   if (rnr_deadline_ns_ != 0) {
     return;
   }
@@ -115,7 +115,7 @@ void Requester::receive_rnr_nak(std::uint8_t timer) {
   rewind();
 }
 
-void Requester::receive_result(const Burst& burst, std::uint64_t psn) {
+[[gnu::noinline]] void Requester::receive_result(const Burst& burst, std::uint64_t psn) {
   if (!acknowledge_up_to(psn)) {
     retry_after_gap();
     return;
@@ -134,7 +134,7 @@ void Requester::receive_result(const Burst& burst, std::uint64_t psn) {
 }
 
 // Takes the response that starts at acked_psn_, whole or not at all.
-Status Requester::store_result(const Burst& burst) {
+[[gnu::noinline]] SOFTIB_FLATTEN Status Requester::store_result(const Burst& burst) {
   const SendWqe& wqe = awaited();
   const std::uint32_t mtu = qp_.mtu();
   const std::uint64_t offset = (acked_psn_ - wqe.first_psn) * mtu;
@@ -170,7 +170,7 @@ void Requester::retry_after_gap() {
   }
 }
 
-void Requester::retry() {
+[[gnu::noinline]] void Requester::retry() {
   SendWqe& wqe = awaited();
   if (wqe.status != SOFTIB_WC_SUCCESS) {
     return;

@@ -107,7 +107,7 @@ Dropped Responder::receive_datagram(const Burst& burst, std::uint16_t p_key_inde
 }
 
 // IBA 9.8.2.2: a lost or faulty packet costs its message, whose receive is then used for the next.
-Dropped Responder::receive_unreliable(const Burst& burst) {
+[[gnu::noinline]] SOFTIB_FLATTEN Dropped Responder::receive_unreliable(const Burst& burst) {
   if (burst.first) {
     message_.reset();
     start(burst.psn);
@@ -190,7 +190,7 @@ Responder::Fault Responder::execute_in_order(const Burst& burst, bool& wants_rec
   return fault;
 }
 
-void Responder::refuse(Fault fault, const Burst& request, bool wants_receive) {
+[[gnu::noinline]] void Responder::refuse(Fault fault, const Burst& request, bool wants_receive) {
   if (fault == Fault::kNotReady) {
     nak(syndrome::kRnrKind | qp_.attr().min_rnr_timer);
     return;
@@ -202,7 +202,7 @@ void Responder::refuse(Fault fault, const Burst& request, bool wants_receive) {
   fail(fault, request);
 }
 
-void Responder::fail(Fault fault, const Burst& request) {
+[[gnu::noinline]] void Responder::fail(Fault fault, const Burst& request) {
   report(fault, request);
   const Consequence& consequence =
       kFaults[static_cast<std::size_t>(fault) - static_cast<std::size_t>(Fault::kBadOpcode)];

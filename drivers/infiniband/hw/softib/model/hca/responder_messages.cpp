@@ -10,7 +10,7 @@
 
 namespace softib {
 
-Responder::Fault Responder::execute(const Burst& burst) {
+[[gnu::noinline]] SOFTIB_FLATTEN Responder::Fault Responder::execute(const Burst& burst) {
   if (burst.first ? message_.has_value() : message_ != burst.operation) {
     return Fault::kBadOpcode;
   }

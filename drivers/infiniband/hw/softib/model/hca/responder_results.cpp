@@ -98,7 +98,7 @@ void Responder::serve_from(std::uint32_t index) {
 
 // A read is run again, from the packet asked for. An atomic only has its old value sent again. A
 // duplicate that matches nothing kept is too old to be waited for.
-void Responder::repeat_result(const Burst& burst, std::uint64_t psn) {
+[[gnu::noinline]] void Responder::repeat_result(const Burst& burst, std::uint64_t psn) {
   const std::optional<std::uint32_t> index = find_result(psn);
   if (!index) {
     return;
