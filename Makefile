@@ -32,7 +32,7 @@ test-all:
 	@set -f; tests/run --long $(TESTS)
 
 soak:
-	@tests/run --long --kernel debug fuzz races verbs teardown failslab soak
+	@tests/run --long --kernel debug fuzz races verbs remote teardown failslab soak
 
 fuzz:
 	@tests/run --long fuzz

@@ -151,6 +151,12 @@ void softib_os_work_init(struct softib_os_work *work,
  */
 void softib_os_work_queue(struct softib_os_work *work);
 
+/*
+ * Likewise, but at the priority of an ordinary task, for what may go on for
+ * long. A work that is queued this way is queued in no other, and has no timer.
+ */
+void softib_os_work_queue_bulk(struct softib_os_work *work);
+
 /**
  * softib_os_work_queue_at() - set the work's one timer, which queues it
  * @work: the work; callers take turns for any one work

@@ -54,6 +54,10 @@ boot() {
 	wait "$vm_pid" || status=$?
 	vm_pid=''
 
+	if [[ ! $ended ]] && emulator_failed "$LOGS/$1-$boots.console" && ((++second_chances <= 3)); then
+		echo "    QEMU ran stale code, which is no test's fault"
+		return 1
+	fi
 	if [[ $running ]]; then
 		echo "FAIL $running (the VM crashed or hung)"
 		echo "$running" >>"$2"
@@ -67,7 +71,7 @@ boot() {
 
 # run_in_vm KERNEL SELECTOR...
 run_in_vm() {
-	local done=$LOGS/$1.done boots=0
+	local done=$LOGS/$1.done boots=0 second_chances=0
 
 	trap '[[ ! ${vm_pid-} ]] || kill "$vm_pid"' EXIT
 	: >"$done"

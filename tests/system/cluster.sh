@@ -4,7 +4,7 @@
 # shellcheck source=../harness/workload.sh
 . "$TOP/tests/harness/workload.sh"
 runs_on cluster
-long_tests test_rc_ud_multicast_and_ipoib test_nvme_mount test_mpi_job{,_with_loss}
+long_tests test_rc_ud_multicast_and_ipoib test_{nvme_mount,mpi_job}{,_with_loss}
 time_limit 240
 
 # on_each COMMAND

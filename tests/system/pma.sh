@@ -4,6 +4,7 @@
 # shellcheck source=tests/harness/diamond.sh
 . "$TOP/tests/harness/diamond.sh"
 time_limit 120
+long_tests test_ibdiagnet_discovers_a_qdr_fabric_and_reads_its_counters
 
 # expect_sysfs_counters DEVICE: every file gives a number, and the exporter has them.
 expect_sysfs_counters() {

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # OpenSM's routing engines, each on a generated fabric that suits it.
+long_tests test_dfsssp_on_a_torus test_torus_2qos_in_three_dimensions \
+	test_torus_2qos_with_a_dimension_of_two
 
 # expect_routed ENGINE SWITCHES [OPENSM_ARGUMENT...]: reads a topology from standard input. Data
 # passes between its first and its last host, across that many switches.

@@ -4,6 +4,7 @@
 # shellcheck source=tests/harness/diamond.sh
 . "$TOP/tests/harness/diamond.sh"
 time_limit 120
+long_tests test_qos_maps_sls_to_lanes_and_drops_those_on_vl15
 
 KEEP_RATES=('force_link_width 0' 'force_link_speed 0' 'force_link_speed_ext 0')
 

@@ -5,7 +5,7 @@
 # shellcheck source=../harness/workload.sh
 . "$TOP/tests/harness/workload.sh"
 runs_on debug
-long_tests test_{detach,link_flaps}_under_all_traffic test_rdma_rxe_comes_and_goes
+long_tests test_{load,detach,link_flaps}_under_all_traffic test_rdma_rxe_comes_and_goes
 time_limit 120
 time_limit 400 test_load_and_unload_cycles
 

@@ -38,19 +38,19 @@ ROWS = [
     *(beside_soft_roce(f"{v.title()}, 64 KiB", "MiB/s", f"{v}_64k", 15) for v in VERBS),
     *(beside_soft_roce(f"{v.title()}, 1 MiB", "MiB/s", f"{v}_1m", 15) for v in VERBS),
     *(
-        Row(f"{v.title()}, 1 MiB", "MiB/s", f"{v}_1m/softib", "floor_1m/floor", "floor", False, 0.7)
+        Row(f"{v.title()}, 1 MiB", "MiB/s", f"{v}_1m/softib", f"{v}_1m/floor", "floor", False, 0.7)
         for v in VERBS
     ),
     Row("Write, 64 KiB", "MiB/s", "write_64k/softib", "floor_64k/floor", "floor"),
     beside_soft_roce("8 B writes", "million/s", "rate", 4),
     Row("Doorbell with a write", "µs", "doorbell/softib", "doorbell/empty", "empty", True, 0.5),
     Row("Two flows", "MiB/s", "flows/two", "flows/one", "one flow", False, 1.7),
+    Row("Two plain copies, no softib", "MiB/s", "copies/two", "copies/one", "one copy"),
     Row("1,000 QPs", "MiB/s", "many_qps/softib", "write_64k/softib", "one QP", False, 0.8),
     Row("1,000 QPs", "MiB/s", "many_qps/softib", "many_qps/floor", "floor, 64 MB"),
     Row("5 switches", "MiB/s", "five_hops/softib", "write_64k/softib", "one switch", False, 0.8),
     Row("Write, 0.1% loss", "MiB/s", "lossy/softib", "write_64k/soft-roce", "Soft-RoCE", False, 1),
-    Row("99th percentile beside a 1 GiB write", "µs", "stall/softib", "stall/alone", "alone", True),
-    Row("Doorbell of a 1 GiB write", "µs", "hold/softib"),
+    Row("8 B write beside a 1 GiB one", "µs", "stall/softib", "stall/alone", "alone", True),
     beside_soft_roce("NVMe-oF, 4 KiB reads", "1/s", "nvme", 2),
     beside_soft_roce("Two VMs: write, 64 KiB", "MiB/s", "two_vms_64k", 1.5),
     beside_soft_roce("Two VMs: write latency", "µs", "two_vms_latency", 1),

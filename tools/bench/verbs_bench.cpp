@@ -2,7 +2,6 @@
 // What perftest can't measure, between softib0 and softib1. Prints "sample MEASURE SERIES VALUE".
 #include <sched.h>
 
-#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <thread>
@@ -35,11 +34,11 @@ void run_on_cpu(int cpu) {
 
 // Microseconds for each of the kBatch operations that a call makes.
 template <typename Batch>
-double time_each(Batch batch) {
+double time_each(Batch batch, Clock::duration duration = 400ms) {
   batch();
   const Clock::time_point start = Clock::now();
   int count = 0;
-  for (; Clock::now() - start < 400ms; count += 8 * kBatch) {
+  for (; Clock::now() - start < duration; count += 8 * kBatch) {
     for (int i = 0; i < 8; ++i) {
       batch();
     }
@@ -75,14 +74,23 @@ class Writer {
   Request request_;
 };
 
+// The two take short turns, so that a change in the host's speed strikes both.
 void measure_doorbells(const Hca& near, const Hca& far) {
+  constexpr int kTurns = 20;
   Writer writer(near, far, 8);
-  print("doorbell", "empty", time_each([&] {
-          for (int i = 0; i < kBatch; ++i) {
-            check(ring_doorbell(writer.end().qp()), "a doorbell");
-          }
-        }));
-  print("doorbell", "softib", time_each([&] { writer.write(kBatch); }));
+  const auto ring = [&] {
+    for (int i = 0; i < kBatch; ++i) {
+      check(ring_doorbell(writer.end().qp()), "a doorbell");
+    }
+  };
+  double empty = 0;
+  double working = 0;
+  for (int turn = 0; turn < kTurns; ++turn) {
+    empty += time_each(ring, 20ms) / kTurns;
+    working += time_each([&] { writer.write(kBatch); }, 20ms) / kTurns;
+  }
+  print("doorbell", "empty", empty);
+  print("doorbell", "softib", working);
 }
 
 double flow_mib_per_s(int cpu) {
@@ -95,26 +103,39 @@ double flow_mib_per_s(int cpu) {
   return kLength / time_each([&] { writer.write(kBatch); }) * 1e6 / (1 << 20);
 }
 
-void measure_flows() {
-  print("flows", "one", flow_mib_per_s(0));
-  double second = 0;
-  std::thread other([&] { second = flow_mib_per_s(1); });
-  const double first = flow_mib_per_s(0);
-  other.join();
-  print("flows", "two", first + second);
+// How far the machine itself scales: two virtual CPUs may share one core.
+double copy_mib_per_s(int cpu) {
+  constexpr std::size_t kLength = 64 * 1024;
+  run_on_cpu(cpu);
+  const Memory memory(2 * kLength);
+  memory.fill();
+  auto* const words = reinterpret_cast<volatile std::uint64_t*>(memory.bytes().data());
+  const auto copy = [&] {
+    for (std::size_t i = 0; i < kBatch * kLength / 8; ++i) {
+      words[kLength / 8 + i % (kLength / 8)] = words[i % (kLength / 8)];
+    }
+  };
+  return kLength / time_each(copy) * 1e6 / (1 << 20);
 }
 
-// The 99th percentile of small writes' times, in microseconds, for as long as a condition holds.
+void measure_scaling(const char* measure, double (*rate_on)(int cpu)) {
+  print(measure, "one", rate_on(0));
+  double second = 0;
+  std::thread other([&] { second = rate_on(1); });
+  const double first = rate_on(0);
+  other.join();
+  print(measure, "two", first + second);
+}
+
+// The mean time of small writes, in microseconds, for as long as a condition holds.
 template <typename Condition>
-double slow_write_time(Writer& writer, Condition go_on) {
-  std::vector<double> times;
+double mean_write_time(Writer& writer, Clock::time_point start, Condition go_on) {
+  int count = 0;
   do {
-    const Clock::time_point start = Clock::now();
     writer.write(1);
-    times.push_back(microseconds_since(start));
+    ++count;
   } while (go_on());
-  std::sort(times.begin(), times.end());
-  return times[times.size() * 99 / 100];
+  return microseconds_since(start) / count;
 }
 
 void measure_stall(const Hca& near, const Hca& far) {
@@ -124,14 +145,14 @@ void measure_stall(const Hca& near, const Hca& far) {
   const Region target(far.pd(), kLength);
   Writer writer(near, far, 8);
 
-  const Clock::time_point start = Clock::now();
-  print("stall", "alone", slow_write_time(writer, [&] { return Clock::now() - start < 300ms; }));
-  const Clock::time_point posting = Clock::now();
+  Clock::time_point start = Clock::now();
+  print("stall", "alone",
+        mean_write_time(writer, start, [&] { return Clock::now() - start < 300ms; }));
+  start = Clock::now();
   pair.a.post(Request(IBV_WR_RDMA_WRITE, {source.sge(0, kLength)}).at(target));
-  print("hold", "softib", microseconds_since(posting));
   ibv_wc wc{};
   print("stall", "softib",
-        slow_write_time(writer, [&] { return ibv_poll_cq(pair.a.cq(), 1, &wc) == 0; }));
+        mean_write_time(writer, start, [&] { return ibv_poll_cq(pair.a.cq(), 1, &wc) == 0; }));
   check(wc.status == IBV_WC_SUCCESS ? 0 : EIO, "the long write");
 }
 
@@ -144,7 +165,8 @@ int main() {
     const verbs::Hca far("softib1");
     verbs::run_on_cpu(0);
     verbs::measure_doorbells(near, far);
-    verbs::measure_flows();
+    verbs::measure_scaling("flows", verbs::flow_mib_per_s);
+    verbs::measure_scaling("copies", verbs::copy_mib_per_s);
     verbs::measure_stall(near, far);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "bench_verbs: %s\n", error.what());

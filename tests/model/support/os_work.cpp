@@ -120,6 +120,8 @@ void softib_os_work_queue(softib_os_work* work) {
   sim::enqueue(sim::work_in(work));
 }
 
+void softib_os_work_queue_bulk(softib_os_work* work) { softib_os_work_queue(work); }
+
 void softib_os_work_queue_at(softib_os_work* work, std::uint64_t deadline_ns) {
   const std::lock_guard guard(sim::scheduler);
   sim::Work& state = sim::work_in(work);

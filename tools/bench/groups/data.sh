@@ -58,7 +58,7 @@ run_round() {
 		compare ${verb}_latency 5 10000 1500 ib_${verb}_lat -s 2
 		compare ${verb}_64k 4 10000 300 ib_${verb}_bw -N -s 65536
 		compare ${verb}_1m 4 600 20 ib_${verb}_bw -N -s 1048576 -t 16
-		[[ $verb != write ]] || sample floor_1m floor floor 256
+		sample ${verb}_1m floor floor 256
 	done
 	sample floor_64k floor floor 16
 	compare rate 5 50000 8000 ib_write_bw -N -s 8
@@ -80,7 +80,6 @@ profile() {
 }
 
 finish() {
-	profile rate -s 8 -n 400000
-	profile write_1m -s 1048576 -n 6000
-	profile many_qps -s 65536 -q 1000 -t 10 -n 100
+	profile rate -s 8 -n 200000
+	profile write_1m -s 1048576 -n 4000
 }

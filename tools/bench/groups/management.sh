@@ -55,7 +55,8 @@ run_softib() {
 	sample discover softib seconds_for ibnetdiscover
 	sample bring_up softib seconds_for bring_up
 	stop_profile
-	sample share softib awk '/softib/ { ours++ } END { print 100 * ours / NR }' profile
+	sample share softib awk 'NR == FNR { if ($4 == "[softib]") ours[$3]; next }
+		$NF in ours { count++ } END { print 100 * count / FNR }' /proc/kallsyms profile
 	sample idle softib wake_ups
 	stop opensm
 	sample memory softib freed_mib

@@ -9,16 +9,17 @@ set_up() {
 	start_subnet
 	"$recipes/ipoib-routed" up
 	add_soft_roce
-	head -c 64M /dev/urandom >image
+	modprobe brd rd_nr=1 rd_size=65536
+	head -c 64M /dev/urandom >/dev/ram0
 }
 
-# reads_per_second ADDRESS
+# reads_per_second ADDRESS [SECONDS]
 reads_per_second() {
 	local disk
 
-	disk=$(ADDRESS=$1 "$recipes/nvme" up image 2>/dev/null)
+	disk=$(ADDRESS=$1 "$recipes/nvme" up /dev/ram0 2>/dev/null)
 	fio --name random --filename "$disk" --rw randread --bs 4k --direct 1 --ioengine libaio \
-		--iodepth 32 --time_based --runtime 2 --ramp_time 500ms --minimal | cut -d ';' -f 8
+		--iodepth 32 --time_based --runtime "${2:-2}" --ramp_time 500ms --minimal | cut -d ';' -f 8
 	"$recipes/nvme" down >/dev/null
 }
 
@@ -29,7 +30,7 @@ run_round() {
 
 finish() {
 	start_profile
-	reads_per_second 192.0.2.2 >/dev/null
+	reads_per_second 192.0.2.2 8 >/dev/null
 	stop_profile
 	print_profile nvme
 }

@@ -100,7 +100,7 @@ prepare_machine() {
 		-display none -nic none -device virtio-serial-pci
 		-chardev "file,id=console,path=${log//,/,,}" -serial chardev:console
 		-kernel "$KERNEL_DIR/vmlinuz" -initrd "$dir/initrd"
-		-append "console=ttyS0 quiet panic=$((node ? 0 : -1)) oops=panic no_timer_check tsc=reliable log_buf_len=4M")
+		-append "console=ttyS0 quiet panic=-1 oops=panic no_timer_check tsc=reliable log_buf_len=4M")
 	add_export host / ,readonly=on
 	if [[ ! ${HOST_TOOLS-} ]]; then
 		qemu=(env "LD_LIBRARY_PATH=$TREE_LIBS" "QEMU_MODULE_DIR=$TREE/usr/lib/x86_64-linux-gnu/qemu"

@@ -10,3 +10,21 @@ kernel_reports() {
 	start+='|kmemleak: [0-9]+ new suspected'
 	tr -d '\r' | sed -nE "/^(\[[^]]*\] ?)*($start)/,\$p" | grep ''
 }
+
+# QEMU before 8.1 may go on running code that the kernel has just patched, breakpoint and all.
+EMULATOR_FAILURE='Oops: int3|\] int3: 0000'
+
+# emulator_failed CONSOLE...
+emulator_failed() {
+	grep -Eqs "$EMULATOR_FAILURE" "$@"
+}
+
+# Filters a kernel log, leaving out such a crash if softib was not even loaded.
+without_emulator_failures() {
+	START=$EMULATOR_FAILURE awk '
+		$0 ~ ENVIRON["START"] { inside = 1 }
+		!inside { print; next }
+		{ crash = crash $0 "\n" }
+		/Kernel Offset:/ { if (crash ~ /linked in:.* softib/) printf "%s", crash; inside = 0; crash = "" }
+		END { printf "%s", crash }'
+}

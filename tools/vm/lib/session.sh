@@ -5,6 +5,8 @@
 
 STATUS_TIMEOUT=124
 STATUS_KERNEL=125
+# What guest/start writes in the kernel's log.
+BOOTED='softib-vm: booted'
 
 # Starts QEMU in the background. It dies with this script, however that ends.
 start_qemu() {
@@ -13,17 +15,14 @@ start_qemu() {
 	qemu_pid=$!
 }
 
-# start_on_terminal SIGNAL: with SIGNAL off, Ctrl-C goes to the VM rather than stopping it.
-start_on_terminal() {
+# use_terminal SIGNAL: with SIGNAL off, Ctrl-C goes to the VM rather than stopping it.
+use_terminal() {
 	qemu+=(-chardev "stdio,id=terminal,signal=$1" -device "virtconsole,chardev=terminal")
 	terminal_settings=$(stty -g)
-	start_qemu
 }
 
 # QEMU makes its streams non-blocking, so it gets pipes of its own rather than the caller's.
-start_on_pipes() {
-	local fd
-
+use_pipes() {
 	mkfifo "$work"/std{in,out,err}
 	qemu+=(-chardev "stdio,id=stdin" -device "virtserialport,chardev=stdin,name=stdin")
 	add_output stdout "$work/stdout"
@@ -36,10 +35,29 @@ start_on_pipes() {
 	relay <"$work/stderr" >&2 &
 	relays+=($!)
 
-	# QEMU inherits these, so the relays see the end of their input just when it exits.
-	exec {fd}>"$work/stdout" 9>"$work/stderr"
-	start_qemu <"$work/stdin" >/dev/null
-	exec {fd}>&- 9>&-
+	# The relays see the end of their input only once these are closed.
+	exec <"$work/stdin" 8>"$work/stdout" 9>"$work/stderr"
+}
+
+# Runs node 0 to its end, and gives QEMU's status. Only a boot can safely be repeated.
+run_first_node() {
+	local attempt status
+
+	for attempt in 1 2 3; do
+		if [[ $terminal ]]; then
+			start_qemu
+		else
+			start_qemu >/dev/null
+		fi
+		status=0
+		wait "$qemu_pid" || status=$?
+		qemu_pid=''
+		((attempt < 3)) && emulator_failed "$(console_of 0)" &&
+			! grep -q "$BOOTED" "$(console_of 0)" || break
+		say "QEMU failed during the boot; trying again"
+	done
+	exec 8>&- 9>&-
+	return $status
 }
 
 # If the reader goes away, as "head" does, the command ends as it would outside a VM.
@@ -68,7 +86,7 @@ show_reports() {
 	local node report status=1
 
 	for ((node = 0; node == 0 || node < nodes; node++)); do
-		report=$(kernel_reports 2>/dev/null <"$(console_of $node)") || continue
+		report=$(without_emulator_failures 2>/dev/null <"$(console_of $node)" | kernel_reports) || continue
 		say "the kernel$( ((nodes == 0)) || echo " of node$node") reported a fault:"
 		head -n 300 <<<"$report" >&2
 		status=0
@@ -136,16 +154,15 @@ run_session() {
 	done
 	prepare_machine 0
 	if [[ ! $terminal ]]; then
-		start_on_pipes
+		use_pipes
 	elif ((${#command[@]})); then
-		start_on_terminal on
+		use_terminal on
 	else
 		say "booting $KERNEL_RELEASE; try 'softib up', then 'ibstat'. 'exit' stops the VM"
-		start_on_terminal off
+		use_terminal off
 	fi
 
-	wait "$qemu_pid" || status=$?
-	qemu_pid=''
+	run_first_node || status=$?
 	stop_machines
 	((${#relays[@]} == 0)) || wait "${relays[@]}"
 	conclude "$status"

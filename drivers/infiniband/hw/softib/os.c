@@ -35,7 +35,7 @@ ASSERT_FITS(struct mutex, softib_os_mutex);
 ASSERT_FITS(struct rcu_head, softib_os_retired);
 ASSERT_FITS(struct timed_work, softib_os_work);
 
-static struct workqueue_struct *workqueue;
+static struct workqueue_struct *workqueue, *bulk_workqueue;
 
 /* Memory */
 
@@ -236,6 +236,11 @@ void softib_os_work_queue(struct softib_os_work *work)
 	queue_work(workqueue, &to_timed_work(work)->work);
 }
 
+void softib_os_work_queue_bulk(struct softib_os_work *work)
+{
+	queue_work(bulk_workqueue, &to_timed_work(work)->work);
+}
+
 void softib_os_work_queue_at(struct softib_os_work *work, uint64_t deadline_ns)
 {
 	hrtimer_start(&to_timed_work(work)->timer,
@@ -281,12 +286,21 @@ int __init softib_os_init(void)
 {
 	workqueue = alloc_workqueue(KBUILD_MODNAME,
 				    WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
-	return workqueue ? 0 : -ENOMEM;
+	if (!workqueue)
+		return -ENOMEM;
+
+	bulk_workqueue = alloc_workqueue(KBUILD_MODNAME "-bulk",
+					 WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!bulk_workqueue)
+		destroy_workqueue(workqueue);
+
+	return bulk_workqueue ? 0 : -ENOMEM;
 }
 
 void softib_os_exit(void)
 {
 	/* Retire functions may leave large blocks to the work queue. */
 	rcu_barrier();
+	destroy_workqueue(bulk_workqueue);
 	destroy_workqueue(workqueue);
 }

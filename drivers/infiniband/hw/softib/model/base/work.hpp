@@ -38,6 +38,7 @@ class Work : softib_os_work, Immovable {
   }
 
   void queue() { softib_os_work_queue(this); }
+  void queue_bulk() { softib_os_work_queue_bulk(this); }
   void queue_at(std::uint64_t deadline_ns) { softib_os_work_queue_at(this, deadline_ns); }
   // Must be called before the work is destroyed.
   void stop() { softib_os_work_stop(this); }

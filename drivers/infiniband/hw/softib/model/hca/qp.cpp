@@ -60,7 +60,8 @@ Qp::Qp(Hca& hca, const softib_hw_qp_params& params, std::uint64_t serial)
       lock_(qp_class),
       requester_(*this, params),
       responder_(*this, params, accessor_),
-      work_(Work::calling<&Qp::on_work>(this)) {
+      work_(Work::calling<&Qp::on_work>(this)),
+      overtime_(Work::calling<&Qp::on_work>(this)) {
   clear_attributes();
 }
 
@@ -74,6 +75,7 @@ void Qp::shut_down() {
   pins_.drain();
   port_->unpark(*this);
   work_.stop();
+  overtime_.stop();
 }
 
 std::uint32_t Qp::mtu() const {
@@ -133,7 +135,7 @@ void Qp::hand_off() {
   {
     const Locked locked(*this);
     leave_runner();
-    work_.queue();
+    overtime_.queue_bulk();
   }
   pins_.unpin();
 }

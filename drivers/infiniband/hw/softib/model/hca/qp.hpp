@@ -150,7 +150,7 @@ class Qp final : public softib_hw_qp, public Retirable, public Runnable, public 
   std::uint32_t qpn_ = 0;
   PinCount pins_;  // A runner has one, and so has whoever is telling the provider.
 
-  SpinLock lock_;  // All that follows, but the gather list and the work.
+  SpinLock lock_;  // All that follows, but the gather list and the works.
   Relaxed<softib_qp_state> state_;
   std::uint32_t notices_ = 0;
   std::uint32_t running_ = 0;  // 1 while it is on a runner.
@@ -170,6 +170,7 @@ class Qp final : public softib_hw_qp, public Retirable, public Runnable, public 
 
   Gather gather_;
   Work work_;
+  Work overtime_;  // Goes on where a runner was out of budget, and shares its CPU fairly.
 };
 
 }  // namespace softib
