@@ -120,12 +120,12 @@ test_each_node_sees_the_same_active_fabric() {
 
 	expect_match "$(on_each 'uname -r')" '^6\.1\.' '^6\.12\.'
 	for node in node{0..2}; do
-		softib-on "$node" ibnetdiscover -p | sort >"$node"
+		softib-on "$node" ibnetdiscover -p | sort >"$node.ports"
 		expect_output 'State: Active' softib-on "$node" ibstat softib0
 	done
-	cmp node0 node1
-	cmp node0 node2
-	expect_equal "$(grep -c ' - ' node0)" 10
+	cmp node0.ports node1.ports
+	cmp node0.ports node2.ports
+	expect_equal "$(grep -c ' - ' node0.ports)" 10
 	expect_equal "$(iblinkinfo | grep -c 'Active/  LinkUp')" 10
 	expect_equal "$(on_each 'pgrep -c opensm || true' | xargs)" '1 0 0'
 }

@@ -22,7 +22,9 @@ run_suite() {
 }
 
 run_on_soft_roce() {
-	modprobe -a crc32_generic rdma_rxe
+	# Newer kernels have no such module, and need none.
+	modprobe -q crc32_generic || true
+	modprobe rdma_rxe
 	ip link add rxe-net type dummy
 	ip address add 192.0.2.1/24 dev rxe-net
 	ip link set rxe-net up

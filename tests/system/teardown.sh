@@ -39,6 +39,11 @@ start_user_traffic() {
 	eventually has_sent_since "$before"
 }
 
+stop_user_traffic() {
+	kill -KILL "$CLIENT_PID" "$SERVER_PID" 2>/dev/null || true
+	wait "$CLIENT_PID" "$SERVER_PID" || true
+}
+
 start_all_traffic() {
 	local disk
 
@@ -74,8 +79,7 @@ test_kill_in_mid_transfer() {
 		start_user_traffic 8388608
 		kill -KILL "${!victim}"
 		wait "${!victim}" || true
-		kill -KILL $CLIENT_PID $SERVER_PID 2>/dev/null || true
-		wait $CLIENT_PID $SERVER_PID || true
+		stop_user_traffic
 		expect_no_match "$(rdma resource show qp)" 'type RC'
 	done
 }
@@ -84,7 +88,7 @@ test_load_under_all_traffic() {
 	start_all_traffic
 	softib generate fat-tree --radix 4 | softib load -
 	expect_fatal_event
-	kill -KILL $CLIENT_PID $SERVER_PID 2>/dev/null || true
+	stop_user_traffic
 	expect_working_again
 }
 
@@ -104,7 +108,7 @@ test_detach_under_all_traffic() {
 	guid=$(node_guid_of softib1)
 	softib detach softib1
 	expect_fatal_event
-	kill -KILL $CLIENT_PID $SERVER_PID 2>/dev/null || true
+	stop_user_traffic
 	softib attach "$guid"
 	expect_working_again
 }
@@ -114,12 +118,12 @@ test_link_flaps_under_all_traffic() {
 
 	start_all_traffic
 	for port in softib{0,1,0,1,0,1}; do
-		softib link $port down
-		softib link $port up
+		softib link "$port" down
+		softib link "$port" up
 		sleep 1
 	done
 	wait_active
-	kill -KILL $CLIENT_PID $SERVER_PID 2>/dev/null || true
+	stop_user_traffic
 	before=$(sent_words)
 	eventually has_sent_since "$before"
 	eventually prints live cat /sys/class/nvme/nvme0/state
@@ -133,7 +137,7 @@ test_rdma_rxe_comes_and_goes() {
 	modprobe rdma_rxe
 	rmmod rdma_rxe
 	expect_fatal_event
-	kill -KILL $CLIENT_PID $SERVER_PID 2>/dev/null || true
+	stop_user_traffic
 	softib attach "${guids[0]}"
 	softib attach "${guids[1]}"
 	expect_working_again

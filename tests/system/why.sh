@@ -16,9 +16,9 @@ test_drops_and_failures_are_told_counted_and_traced() {
 	expect_failure 'retry counter exceeded' ibv_rc_pingpong -d softib0 127.0.0.1
 
 	expect_match "$(softib why)" \
-		'^ +[0-9.]+ s ago  dropped at softib-vm switch/1: no route to LID 9 \([0-9]+ packets\)$' \
+		'^ +[0-9.]+ s ago  dropped at softib-vm switch/1: no route to LID 9$' \
 		"softib0 QP 0x[0-9a-f]+: retry count exceeded: QP 0x[0-9a-f]+ at LID $(lid_of softib1) does not" \
-		'dropped at softib1/1: the cable lost a packet'
+		'dropped at softib1/1: the cable lost a packet \([0-9]+ packets\)$'
 	expect_no_match "$(softib why softib0)" 'switch|softib1'
 	expect_output '^softib0/1 +retries_exceeded +1$' softib why --counts
 	expect_equal "$(softib why softib0/1 --json |

@@ -74,7 +74,8 @@ def best(samples: Samples, prefix: str, is_cost: bool) -> Optional[Series]:
         for name, values in samples.items()
         if name.startswith(prefix) and values
     ]
-    return min(found, key=lambda one: one.median if is_cost else -one.median, default=None)
+    found.sort(key=lambda one: one.median, reverse=not is_cost)
+    return found[0] if found else None
 
 
 def judge(row: Row, samples: Samples) -> Optional[Result]:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # The kernel "host": this machine's own, with its own QEMU and rdma-core. Nothing is fetched.
 
 # host_program PACKAGE NAME...: links the first of those programs that the host has into the tree.

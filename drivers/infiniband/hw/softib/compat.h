@@ -20,9 +20,9 @@
 
 /* The last arguments of reg_user_mr. The device makes no DMA handles. */
 #ifdef HAVE_REG_USER_MR_DMAH
-#define SOFTIB_REG_USER_MR_ARGS struct ib_dmah *dmah, struct ib_udata *udata
+#define SOFTIB_REG_USER_MR_ARGS struct ib_dmah *dmah, struct ib_udata
 #else
-#define SOFTIB_REG_USER_MR_ARGS struct ib_udata *udata
+#define SOFTIB_REG_USER_MR_ARGS struct ib_udata
 #endif
 
 #ifndef HAVE_RESIZE_USER_CQ

@@ -90,7 +90,7 @@ static int list_pages(struct softib_mr *mr, struct softib_hw_mr_params *params)
 }
 
 struct ib_mr *softib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
-				 u64 iova, int access, SOFTIB_REG_USER_MR_ARGS)
+				 u64 iova, int access, SOFTIB_REG_USER_MR_ARGS *udata)
 {
 	struct softib_hw_mr_params params = {
 		.iova = iova,

@@ -183,7 +183,7 @@ int softib_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 /* mr.c */
 struct ib_mr *softib_get_dma_mr(struct ib_pd *ibpd, int access);
 struct ib_mr *softib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
-				 u64 iova, int access, SOFTIB_REG_USER_MR_ARGS);
+				 u64 iova, int access, SOFTIB_REG_USER_MR_ARGS *udata);
 struct ib_mr *softib_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type,
 			      u32 max_pages);
 int softib_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int sg_nents,
