@@ -129,7 +129,8 @@ void Hostile::scribble_while_running(const Hca& own_near, const Hca& own_far, st
   EXPECT_TRUE(all_zero(guarded.bytes(0, kPageBytes)));
   EXPECT_TRUE(all_zero(guarded.bytes(2 * kPageBytes, kPageBytes)));
   for (const auto bytes : {guarded.bytes(), pair.a.buffer().bytes(), pair.b.buffer().bytes()}) {
-    EXPECT_TRUE(std::ranges::search_n(bytes, 8, kSecret).empty()) << "a secret has leaked";
+    EXPECT_TRUE(std::search_n(bytes.begin(), bytes.end(), 8, kSecret) == bytes.end())
+        << "a secret has leaked";
   }
   for (const Endpoint* end : {&pair.a, &pair.b}) {
     EXPECT_GE(end->state(), IBV_QPS_RTS);
