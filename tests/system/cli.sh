@@ -136,7 +136,7 @@ test_bash_completes_commands_options_and_names() {
 	. "$TOP/tools/softib/completion.bash"
 	trap - ERR
 	set +e
-	expect_equal "$(completions c)" 'check counter capture'
+	expect_equal "$(completions c)" 'check cable counter capture'
 	expect_equal "$(completions generate torus --d)" --dims
 	expect_equal "$(completions detach s)" 'spine1 spine2 softib0 softib1'
 	expect_equal "$(completions fault --loss 1% spine1/)" 'spine1/1 spine1/2'
