@@ -198,8 +198,14 @@ TEST(Remote, ALoopThroughItDiesOut) {
   line.chain.route(kRight.node, line.b.lid, 1);
   line.a.qp.post(rdma(SOFTIB_WR_RDMA_WRITE, {line.a.mr.sge(0, kLongBytes)}, line.b.mr));
   sim::run_for(5 * kSecondNs);
-  EXPECT_EQ(line.chain.count({kLeft.node, 2}, "looping") + line.chain.count(kRight, "looping"),
-            74U);
+  const std::uint64_t looping = line.chain.count(kRight, "looping");
+  EXPECT_GT(looping, 0U);
+  EXPECT_EQ(looping + line.chain.count({kRight.node, 1}, "cable_full"), 74U);
+
+  line.chain.route(kRight.node, line.b.lid, 2);
+  line.a.qp.post(rdma(SOFTIB_WR_RDMA_WRITE, {line.a.mr.sge(0, kLongBytes)}, line.b.mr));
+  sim::run_for(kSecondNs);
+  EXPECT_EQ(line.chain.counter({1, 1}, SOFTIB_COUNTER_RCV_PKTS), 74U);
 }
 
 TEST(Remote, AnotherVersionIsNamedOnlyWhileNothingElseIsHeard) {

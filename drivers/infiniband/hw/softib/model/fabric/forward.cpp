@@ -385,6 +385,12 @@ bool has_room_onward(Port& port, const Burst& packet, Sender& sender) {
   return !node.is_switch() || admitted_packets(look_up(node, packet.dlid), packet, sender) != 0;
 }
 
+void discard_for_want_of_room(Port& port, const Burst& packet) {
+  count_received(port, packet);
+  Port* out = look_up(*port.node, packet.dlid);
+  drop(out != nullptr ? *out : port, packet, DropReason::kCableFull);
+}
+
 void arrive(Port& port, Burst& packet, std::uint8_t hops, Runner& runner) {
   count_received(port, packet);
   if (may_enter(port, packet)) {

@@ -24,6 +24,9 @@ std::uint32_t transmit(Port& port, Burst& burst, Sender& sender, Runner& runner)
 // not, the sender is parked.
 bool has_room_onward(Port& port, const Burst& packet, Sender& sender);
 
+// Ends the way of such a packet, at the port that it would have left the switch by.
+void discard_for_want_of_room(Port& port, const Burst& packet);
+
 // Takes a packet on that a cable has held back, after so many hops.
 void arrive(Port& port, Burst& packet, std::uint8_t hops, Runner& runner);
 

@@ -18,7 +18,8 @@ constexpr std::uint32_t kQueuedPackets = 32;
 // How soon an end that waits for credit asks again, in case the news was lost.
 constexpr std::uint64_t kProbeNs = 10 * kMillisecondNs;
 
-// Cables in a ring can wait for each other. Like a switch's head-of-queue lifetime, this ends it.
+// Cables in a ring can wait for each other. Like a switch's head-of-queue lifetime, this ends it:
+// from then until the queue is empty, packets that find no room are discarded.
 constexpr std::uint64_t kLongestBlockNs = kSecondNs;
 
 // Sending a byte takes about as long as copying this many.
@@ -235,17 +236,18 @@ bool RemoteCable::deliver(Held& held, Runner& runner) {
   }
   runner.spend(held.length * kSendCost);
   const ReadSection section;
-  if (!has_room_onward(port_, packet, *this)) {
-    const std::uint64_t time_ns = now_ns();
-    blocked_until_ns_ = blocked_until_ns_ != 0 ? blocked_until_ns_ : time_ns + kLongestBlockNs;
-    if (time_ns < blocked_until_ns_) {
-      return false;
-    }
-  } else {
-    blocked_until_ns_ = 0;
+  const bool stalled = blocked_until_ns_ != 0 && now_ns() >= blocked_until_ns_;
+  if (has_room_onward(port_, packet, *this)) {
+    blocked_until_ns_ = stalled ? blocked_until_ns_ : 0;
+    arrive(port_, packet, held.hops, runner);
+    return true;
   }
-  arrive(port_, packet, held.hops, runner);
-  return true;
+  if (stalled) {
+    discard_for_want_of_room(port_, packet);
+  } else if (blocked_until_ns_ == 0) {
+    blocked_until_ns_ = now_ns() + kLongestBlockNs;
+  }
+  return stalled;
 }
 
 void RemoteCable::deliver_next(Runner& runner) {
@@ -256,6 +258,9 @@ void RemoteCable::deliver_next(Runner& runner) {
   const Guard guard(lock_);
   // If it is no longer parked, its resume() has been and gone.
   blocked_ = !delivered && parked_on.get() != nullptr;
+  if (delivered && !is_due(inward_.front())) {
+    blocked_until_ns_ = 0;
+  }
 }
 
 // Running
