@@ -10,12 +10,13 @@ tear_down_file() {
 	unload ib_ipoib
 }
 
-# They connect to softib1's address, and the routes make them do so from softib0.
+# Both ends bind to softib1's address, so their data stays in the adapter. What crosses the switch
+# is each test's query of the SA, on softib0, for a path or a group.
 test_every_test_passes() {
 	cp -r /usr/share/doc/rdma-core/tests .
 	gunzip tests/*.gz
 	start_subnet
 	recipe ipoib-routed up
-	expect_crossing 5000 5000 python3 tests/run_tests.py -v --dev softib1 -k test_rdmacm.CMTestCase
+	expect_crossing 2560 2560 python3 tests/run_tests.py -v --dev softib1 -k test_rdmacm.CMTestCase
 	expect_match "$OUTPUT" '^Ran 10 tests' '^OK$'
 }
