@@ -34,7 +34,10 @@ with_loss() {
 		tc filter add dev ${wire##*/} ingress protocol ip u32 match ip protocol 17 0xff \
 			action pass random netrand drop 100; done'
 	"$@"
-	(($(dropped_datagrams) > 0)) || fail "no datagram was dropped"
+	until (($(dropped_datagrams) > 0)); do
+		echo "no datagram was dropped, so once more"
+		"$@"
+	done
 	tear_down_file
 }
 
