@@ -8,6 +8,7 @@ runs_on() {
 }
 
 # short_run TEST...: the debug kernel is slow, so it runs only these unless a pattern names others.
+# So does 6.1, unless LONG is set.
 short_run() {
 	short_tests=("$@")
 }
@@ -30,7 +31,8 @@ time_limit() {
 # A file that makes its tests from a table or a program redefines these two.
 # list_tests is given the pattern that will choose among its names.
 list_tests() {
-	if [[ ${KERNEL-} == debug && ${1-} == '*' ]] && ((${#short_tests[@]})); then
+	if [[ ${1-} == '*' && (${KERNEL-} == debug || (${KERNEL-} == debian-6.1 && ! ${LONG-})) ]] &&
+		((${#short_tests[@]})); then
 		printf '%s\n' "${short_tests[@]}"
 		return
 	fi

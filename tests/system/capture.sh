@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # Captures, as tshark decodes them.
 time_limit 120
+long_tests test_tshark_decodes_bring_up_a_connection_and_a_transfer
 
 # Each end has its own network namespace, or the connection would stay within one adapter.
 connect_with_rping() {

@@ -3,7 +3,8 @@
 # Open MPI, UCX, libfabric and qperf.
 # shellcheck source=../harness/workload.sh
 . "$TOP/tests/harness/workload.sh"
-long_tests test_ucx_perftest_one_sided test_fi_pingpong_on_other_endpoints test_qperf_on_every_transport
+long_tests test_mpi_on_ud_verbs test_ucx_perftest_one_sided test_libfabric_probes_quietly_and_sends \
+	test_fi_pingpong_on_other_endpoints test_qperf{,_on_every_transport}
 time_limit 120
 
 set_up_file() {

@@ -4,7 +4,8 @@
 # shellcheck source=../harness/workload.sh
 . "$TOP/tests/harness/workload.sh"
 runs_on debian-6.12 latest
-long_tests test_{datagram,connected}_mode_survives_a_pulled_cable test_traffic_survives_an_sm_restart
+long_tests test_{datagram,connected}_mode_survives_a_pulled_cable test_traffic_survives_an_sm_restart \
+	test_both_modes_carry_ipv6 test_child_follows_its_partition
 time_limit 120
 
 BYTES=$((4 << 20))

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # OpenSM's routing engines, each on a generated fabric that suits it.
 long_tests test_dfsssp_on_a_torus test_torus_2qos_in_three_dimensions \
-	test_torus_2qos_with_a_dimension_of_two
+	test_torus_2qos_with_a_dimension_of_two test_minhop_on_a_dragonfly test_updn_on_a_two_level_fat_tree
 
 # expect_routed ENGINE SWITCHES [OPENSM_ARGUMENT...]: reads a topology from standard input. Data
 # passes between its first and its last host, across that many switches.

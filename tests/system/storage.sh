@@ -3,7 +3,8 @@
 # NVMe over Fabrics, SRP, iSER and NFS/RDMA, each against the kernel's own target or server.
 # shellcheck source=../harness/workload.sh
 . "$TOP/tests/harness/workload.sh"
-long_tests test_{nvme,srp,iser,nfs}_reconnects_after_a_link_flap
+long_tests test_{nvme,srp,iser,nfs}_reconnects_after_a_link_flap \
+	test_{srp,iser,nfs}_reads_back_what_it_wrote
 time_limit 120
 
 BYTES=$((8 << 20))

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # Dumps of real clusters, as ibnetdiscover finds them again. The samples are optional.
 time_limit 180
+long_tests test_ibnetdiscover_dumps test_port_lists test_the_largest_dump
 
 set_up_file() {
 	modprobe softib hcas=0

@@ -23,8 +23,8 @@ set_up_file() {
 list_tests() {
 	local program filter='-Soak.*:Failslab.*'
 
-	# Filling a device takes minutes on a kernel that checks each access.
-	[[ $KERNEL != debug ]] || filter+=':Capacity.*'
+	# Filling a device is a long test, and too long on a kernel that checks each access.
+	[[ $KERNEL != debug && ($LONG || $1 != '*') ]] || filter+=':Capacity.*'
 	for program in "$programs"/*; do
 		[[ -f $program && -x $program ]] || continue
 		"$program" --gtest_list_tests --gtest_filter="$filter" |
