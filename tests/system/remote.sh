@@ -156,7 +156,7 @@ test_only_the_peer_is_heard_and_another_version_is_named() {
 test_cable_can_be_removed_under_traffic() {
 	start_joined
 	run_pair softib0 softib1 nice -n 19 ib_write_bw -F -s 65536 -D 600 -u 16 2>/dev/null &
-	until (($(counter left/4 PortXmitData) > 100000)); do
+	until (($(counter left/4 PortRcvData) > 100000)); do
 		sleep 0.2
 	done
 	softib cable right/4 --clear
