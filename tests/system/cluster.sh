@@ -60,10 +60,21 @@ expect_pingpong_between() {
 	expect_no_match "$(cat client.out server.out)" 'invalid data'
 }
 
+# check_rc ROUNDS: sends, reads and writes between node1 and node2, whose data rping compares.
+# ibv_rc_pingpong would give up after half a second, for which a VM can be without a core.
+check_rc() {
+	local options=(-a 198.18.0.2 -V -S 60000 -C "$1")
+
+	softib-on node1 rping -s "${options[@]}" >server.out 2>&1 &
+	eventually prints LISTEN softib-on node1 rdma resource show cm_id
+	softib-on node2 rping -c "${options[@]}" >client.out 2>&1 || fail "$(cat client.out server.out)"
+	wait $! || fail "$(<server.out)"
+}
+
 check_rc_and_ipoib() {
 	local sum
 
-	expect_pingpong_between node1 node2 ibv_rc_pingpong -m 4096 -s 65536
+	check_rc 10
 	softib-on node2 'socat -u TCP4-LISTEN:5001,reuseaddr - | sha256sum' >sum &
 	eventually listens node2 5001
 	sum=$(softib-on node1 'head -c 2M /dev/urandom >/tmp/data
@@ -172,5 +183,5 @@ test_killed_node_goes_down_and_rejoins() {
 	eventually prints 'Failed status 12' cat client.out
 	expect_output 'retry count exceeded' softib why softib0
 	eventually ping -q -c 1 -W 1 node2
-	expect_pingpong_between node2 node1 ibv_rc_pingpong
+	check_rc 1
 }
