@@ -4,9 +4,11 @@
 runs_on debian-6.12 latest
 time_limit 300
 
-# Soft-RoCE passes these, and they skip on any InfiniBand port.
-ethernet_only=(
-	test_addr.AHTest.test_create_ah_roce
+# Soft-RoCE passes these: the first skips on any InfiniBand port, and the others need on-demand
+# paging, which Soft-RoCE has on new kernels and softib doesn't.
+exempt=(
+	'test_addr\.AHTest\.test_create_ah_roce'
+	'test_odp\..*'
 )
 
 # run_suite DEVICE [ARGUMENT...]: writes "VERDICT TEST" lines to $STATE/DEVICE.
@@ -60,6 +62,6 @@ test_passes_all_that_soft_roce_passes() {
 	local missing
 
 	(($(passed_on rxe0 | wc -l) >= 86)) || fail "Soft-RoCE sets no mark:"$'\n'"$(<"$STATE/rxe0.out")"
-	missing=$(passed_on rxe0 | grep -vxF "${ethernet_only[@]/#/-e}" | comm -23 - <(passed_on softib0))
+	missing=$(passed_on rxe0 | grep -vx "${exempt[@]/#/-e}" | comm -23 - <(passed_on softib0))
 	[[ ! $missing ]] || fail "$(grep -A 1 -F "$missing" "$STATE/softib0.out")"
 }
