@@ -54,3 +54,12 @@ test_wrong_usage_is_named() {
 		'missing'.is.not.a.directory --share missing
 	END
 }
+
+# Workers would stay on their poster's CPU if it shared no cache, and QEMU 7 gets CMPXCHG16B wrong.
+test_cpus_share_a_cache_and_the_kernel_avoids_cmpxchg16b() {
+	expect_status 0 vm --minimal --timeout 120 -- \
+		cat /sys/devices/system/cpu/cpu0/cache/index3/shared_cpu_list /proc/cpuinfo </dev/null
+	expect_equal "$(head -n 1 out)" 0-1
+	expect_match "$(<out)" ' cx8 '
+	expect_no_match "$(<out)" ' cx16 '
+}

@@ -84,6 +84,7 @@ add_network() {
 # prepare_machine NODE: makes its files, and its command line in the array "qemu".
 prepare_machine() {
 	local node=$1 dir=$work/node$1 kernel log i
+	local parameters='console=ttyS0 quiet panic=-1 oops=panic no_timer_check tsc=reliable log_buf_len=4M'
 
 	kernel=$(kernel_of "$node")
 	fetch_kernel "$kernel"
@@ -94,13 +95,14 @@ prepare_machine() {
 	locked "$BUILD/$kernel/lock" cp -a "$BUILD/$kernel/root/lib/modules/$KERNEL_RELEASE" "$dir/modules"
 	make_initramfs "$node"
 
+	# QEMU 7 emulates CMPXCHG16B with stray bits in the flags, which can crash a kernel that uses it.
+	[[ $accelerator == kvm ]] || parameters+=' clearcpuid=cx16'
 	# Without ERMS the guest copies by words; QEMU emulates "rep movsb" a byte at a time.
 	qemu=("$TREE/usr/bin/qemu-system-x86_64" -nodefaults -no-user-config
-		-accel "$accelerator" -cpu "max,-erms" -smp "$cpus,sockets=$cpus" -m "$memory"
+		-accel "$accelerator" -cpu "max,-erms" -smp "$cpus" -m "$memory"
 		-display none -nic none -device virtio-serial-pci
 		-chardev "file,id=console,path=${log//,/,,}" -serial chardev:console
-		-kernel "$KERNEL_DIR/vmlinuz" -initrd "$dir/initrd"
-		-append "console=ttyS0 quiet panic=-1 oops=panic no_timer_check tsc=reliable log_buf_len=4M")
+		-kernel "$KERNEL_DIR/vmlinuz" -initrd "$dir/initrd" -append "$parameters")
 	add_export host / ,readonly=on
 	if [[ ! ${HOST_TOOLS-} ]]; then
 		qemu=(env "LD_LIBRARY_PATH=$TREE_LIBS" "QEMU_MODULE_DIR=$TREE/usr/lib/x86_64-linux-gnu/qemu"
