@@ -133,14 +133,31 @@ void softib_os_wait_for_zero(const uint32_t *counter);
 void softib_os_wake(const uint32_t *counter);
 
 /*
- * Work runs in process context on an unbound, high-priority worker that may
- * serve memory reclaim. It may sleep, and never runs beside itself.
+ * Work runs in process context on an unbound worker that may serve memory
+ * reclaim. It may sleep, and never runs beside itself.
  */
 struct softib_os_work {
 	uint64_t opaque[26];
 };
 
-void softib_os_work_init(struct softib_os_work *work,
+/**
+ * enum softib_os_work_kind - which workers run a work
+ * @SOFTIB_OS_WORK_URGENT: high priority, and as many as there are works
+ * @SOFTIB_OS_WORK_DATA: high priority, but on at most half of the CPUs. Works
+ *	then share a wake-up, and the other CPUs go on posting. Such a work must
+ *	not wait for another.
+ * @SOFTIB_OS_WORK_BULK: the priority of an ordinary task, for what may go on
+ *	for long
+ * @SOFTIB_OS_WORK_KINDS: their number
+ */
+enum softib_os_work_kind {
+	SOFTIB_OS_WORK_URGENT,
+	SOFTIB_OS_WORK_DATA,
+	SOFTIB_OS_WORK_BULK,
+	SOFTIB_OS_WORK_KINDS,
+};
+
+void softib_os_work_init(struct softib_os_work *work, enum softib_os_work_kind kind,
 			 void (*func)(struct softib_os_work *work));
 
 /**
@@ -150,12 +167,6 @@ void softib_os_work_init(struct softib_os_work *work,
  * Context: any.
  */
 void softib_os_work_queue(struct softib_os_work *work);
-
-/*
- * Likewise, but at the priority of an ordinary task, for what may go on for
- * long. A work that is queued this way is queued in no other, and has no timer.
- */
-void softib_os_work_queue_bulk(struct softib_os_work *work);
 
 /**
  * softib_os_work_queue_at() - set the work's one timer, which queues it

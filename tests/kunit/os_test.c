@@ -81,6 +81,7 @@ struct job {
 	u64 last_run_ns;
 	u32 countdown;
 	bool repeats;
+	bool held;
 };
 
 static void run_job(struct softib_os_work *work)
@@ -90,6 +91,8 @@ static void run_job(struct softib_os_work *work)
 	might_sleep();
 	job->last_run_ns = softib_os_now_ns();
 	atomic_inc_return(&job->runs);
+	while (READ_ONCE(job->held))
+		msleep(20);
 
 	if (job->countdown) {
 		/* What the waiter reads after zero is written by now. */
@@ -107,19 +110,19 @@ static void run_job(struct softib_os_work *work)
 
 KUNIT_DEFINE_ACTION_WRAPPER(stop_work, softib_os_work_stop, struct softib_os_work *);
 
-static struct job *create_job(struct kunit *test)
+static struct job *create_job(struct kunit *test, enum softib_os_work_kind kind)
 {
 	struct job *job = kunit_kzalloc(test, sizeof(*job), GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, job);
-	softib_os_work_init(&job->work, run_job);
+	softib_os_work_init(&job->work, kind, run_job);
 	rig_defer(test, stop_work, &job->work);
 	return job;
 }
 
 static void waiter_wakes_when_work_has_counted_down(struct kunit *test)
 {
-	struct job *job = create_job(test);
+	struct job *job = create_job(test, SOFTIB_OS_WORK_URGENT);
 
 	job->countdown = 100;
 	local_irq_disable();
@@ -132,7 +135,7 @@ static void waiter_wakes_when_work_has_counted_down(struct kunit *test)
 static void timer_keeps_its_last_deadline(struct kunit *test)
 {
 	u64 deadline_ns = softib_os_now_ns() + 20 * NSEC_PER_MSEC;
-	struct job *job = create_job(test);
+	struct job *job = create_job(test, SOFTIB_OS_WORK_URGENT);
 
 	softib_os_work_queue_at(&job->work, U64_MAX);
 	softib_os_work_queue_at(&job->work, deadline_ns);
@@ -145,7 +148,7 @@ static void timer_keeps_its_last_deadline(struct kunit *test)
 
 static void stopping_ends_work_that_queues_itself(struct kunit *test)
 {
-	struct job *job = create_job(test);
+	struct job *job = create_job(test, SOFTIB_OS_WORK_URGENT);
 	int runs;
 
 	job->repeats = true;
@@ -155,6 +158,37 @@ static void stopping_ends_work_that_queues_itself(struct kunit *test)
 	runs = atomic_read(&job->runs);
 	msleep(20);
 	KUNIT_EXPECT_EQ(test, atomic_read(&job->runs), runs);
+}
+
+static void release_job(void *job)
+{
+	WRITE_ONCE(((struct job *)job)->held, false);
+}
+
+static void busy_data_workers_hold_up_only_their_own_kind(struct kunit *test)
+{
+	struct job *urgent = create_job(test, SOFTIB_OS_WORK_URGENT);
+	struct job *bulk = create_job(test, SOFTIB_OS_WORK_BULK);
+	struct job *data = create_job(test, SOFTIB_OS_WORK_DATA);
+	int workers = max(num_online_cpus() / 2, 1U);
+	struct job *busy;
+
+	do {
+		busy = create_job(test, SOFTIB_OS_WORK_DATA);
+		busy->held = true;
+		rig_defer(test, release_job, busy);
+		softib_os_work_queue(&busy->work);
+		RIG_AWAIT(test, atomic_read(&busy->runs) == 1);
+	} while (--workers);
+
+	softib_os_work_queue(&data->work);
+	softib_os_work_queue(&urgent->work);
+	softib_os_work_queue(&bulk->work);
+	RIG_AWAIT(test, atomic_read(&urgent->runs) == 1 && atomic_read(&bulk->runs) == 1);
+	KUNIT_EXPECT_EQ(test, atomic_read(&data->runs), 0);
+
+	release_job(busy);
+	RIG_AWAIT(test, atomic_read(&data->runs) == 1);
 }
 
 static void crc_is_ethernets_without_the_inversions(struct kunit *test)
@@ -169,6 +203,7 @@ static struct kunit_case os_cases[] = {
 	KUNIT_CASE(waiter_wakes_when_work_has_counted_down),
 	KUNIT_CASE(timer_keeps_its_last_deadline),
 	KUNIT_CASE(stopping_ends_work_that_queues_itself),
+	KUNIT_CASE(busy_data_workers_hold_up_only_their_own_kind),
 	KUNIT_CASE(crc_is_ethernets_without_the_inversions),
 	{}
 };

@@ -111,7 +111,8 @@ bool idle() {
 
 namespace sim = softib::sim;
 
-void softib_os_work_init(softib_os_work* work, void (*func)(softib_os_work*)) {
+void softib_os_work_init(softib_os_work* work, softib_os_work_kind /*kind*/,
+                         void (*func)(softib_os_work*)) {
   new (work) sim::Work{func};
 }
 
@@ -119,8 +120,6 @@ void softib_os_work_queue(softib_os_work* work) {
   const std::lock_guard guard(sim::scheduler);
   sim::enqueue(sim::work_in(work));
 }
-
-void softib_os_work_queue_bulk(softib_os_work* work) { softib_os_work_queue(work); }
 
 void softib_os_work_queue_at(softib_os_work* work, std::uint64_t deadline_ns) {
   const std::lock_guard guard(sim::scheduler);

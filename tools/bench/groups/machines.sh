@@ -11,8 +11,8 @@ set_up() {
 			ip address add 203.0.113.$((n + 1))/24 dev wire$((1 - n)) &&
 			rdma link add rxe0 type rxe netdev wire$((1 - n))"
 	done
-	eventually prints . gid_index node0
-	eventually prints . gid_index node1
+	eventually gid_index node0 >/dev/null
+	eventually gid_index node1 >/dev/null
 	gid=$(gid_index node0)
 	expect_equal "$(gid_index node1)" "$gid"
 }

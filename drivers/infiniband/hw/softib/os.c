@@ -23,6 +23,7 @@ struct timed_work {
 	struct work_struct work;
 	struct hrtimer timer;
 	void (*func)(struct softib_os_work *work);
+	enum softib_os_work_kind kind;
 	bool stopped;
 };
 
@@ -35,7 +36,7 @@ ASSERT_FITS(struct mutex, softib_os_mutex);
 ASSERT_FITS(struct rcu_head, softib_os_retired);
 ASSERT_FITS(struct timed_work, softib_os_work);
 
-static struct workqueue_struct *workqueue, *bulk_workqueue;
+static struct workqueue_struct *workqueues[SOFTIB_OS_WORK_KINDS];
 
 /* Memory */
 
@@ -79,7 +80,7 @@ void softib_os_free(void *memory)
 	if (!is_vmalloc_addr(memory))
 		kfree(memory);
 	else if (llist_add(memory, &large_blocks))
-		queue_work(workqueue, &free_work);
+		queue_work(workqueues[SOFTIB_OS_WORK_URGENT], &free_work);
 }
 
 /* Locks */
@@ -215,11 +216,11 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 {
 	struct timed_work *timed = container_of(timer, struct timed_work, timer);
 
-	queue_work(workqueue, &timed->work);
+	queue_work(workqueues[timed->kind], &timed->work);
 	return HRTIMER_NORESTART;
 }
 
-void softib_os_work_init(struct softib_os_work *work,
+void softib_os_work_init(struct softib_os_work *work, enum softib_os_work_kind kind,
 			 void (*func)(struct softib_os_work *work))
 {
 	struct timed_work *timed = to_timed_work(work);
@@ -228,17 +229,15 @@ void softib_os_work_init(struct softib_os_work *work,
 	hrtimer_setup(&timed->timer, timer_expired, CLOCK_MONOTONIC,
 		      HRTIMER_MODE_ABS);
 	timed->func = func;
+	timed->kind = kind;
 	timed->stopped = false;
 }
 
 void softib_os_work_queue(struct softib_os_work *work)
 {
-	queue_work(workqueue, &to_timed_work(work)->work);
-}
+	struct timed_work *timed = to_timed_work(work);
 
-void softib_os_work_queue_bulk(struct softib_os_work *work)
-{
-	queue_work(bulk_workqueue, &to_timed_work(work)->work);
+	queue_work(workqueues[timed->kind], &timed->work);
 }
 
 void softib_os_work_queue_at(struct softib_os_work *work, uint64_t deadline_ns)
@@ -282,25 +281,35 @@ void softib_os_warn(const char *file, int line, const char *condition)
 		       kbasename(file), line, condition);
 }
 
+static void destroy_workqueues(void)
+{
+	int kind = SOFTIB_OS_WORK_KINDS;
+
+	while (kind--)
+		if (workqueues[kind])
+			destroy_workqueue(workqueues[kind]);
+}
+
 int __init softib_os_init(void)
 {
-	workqueue = alloc_workqueue(KBUILD_MODNAME,
-				    WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
-	if (!workqueue)
-		return -ENOMEM;
+	const unsigned int flags = WQ_UNBOUND | WQ_MEM_RECLAIM;
+	const int half = clamp_t(int, num_online_cpus() / 2, 1, WQ_MAX_ACTIVE);
 
-	bulk_workqueue = alloc_workqueue(KBUILD_MODNAME "-bulk",
-					 WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	if (!bulk_workqueue)
-		destroy_workqueue(workqueue);
+	workqueues[SOFTIB_OS_WORK_URGENT] = alloc_workqueue(KBUILD_MODNAME, flags | WQ_HIGHPRI, 0);
+	workqueues[SOFTIB_OS_WORK_DATA] =
+		alloc_workqueue(KBUILD_MODNAME "-data", flags | WQ_HIGHPRI, half);
+	workqueues[SOFTIB_OS_WORK_BULK] = alloc_workqueue(KBUILD_MODNAME "-bulk", flags, 0);
+	if (workqueues[SOFTIB_OS_WORK_URGENT] && workqueues[SOFTIB_OS_WORK_DATA] &&
+	    workqueues[SOFTIB_OS_WORK_BULK])
+		return 0;
 
-	return bulk_workqueue ? 0 : -ENOMEM;
+	destroy_workqueues();
+	return -ENOMEM;
 }
 
 void softib_os_exit(void)
 {
-	/* Retire functions may leave large blocks to the work queue. */
+	/* Retire functions may leave large blocks to a work queue. */
 	rcu_barrier();
-	destroy_workqueue(bulk_workqueue);
-	destroy_workqueue(workqueue);
+	destroy_workqueues();
 }

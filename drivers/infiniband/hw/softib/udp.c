@@ -138,7 +138,7 @@ int softib_udp_add(struct softib_port_id id, struct net *net,
 	udp->config = *config;
 	udp->net = get_net(net);
 	skb_queue_head_init(&udp->received);
-	softib_os_work_init(&udp->work, receive_datagrams);
+	softib_os_work_init(&udp->work, SOFTIB_OS_WORK_URGENT, receive_datagrams);
 
 	err = open_socket(udp, error);
 	if (err)

@@ -30,15 +30,15 @@ class Work : softib_os_work, Immovable {
     return {[](void* object) { (static_cast<Owner*>(object)->*kMethod)(); }, owner};
   }
 
-  explicit Work(Target target) : softib_os_work{}, target_(target) {
-    softib_os_work_init(this, [](softib_os_work* work) {
+  explicit Work(Target target, softib_os_work_kind kind = SOFTIB_OS_WORK_URGENT)
+      : softib_os_work{}, target_(target) {
+    softib_os_work_init(this, kind, [](softib_os_work* work) {
       const Target& bound = static_cast<Work*>(work)->target_;
       bound.function(bound.owner);
     });
   }
 
   void queue() { softib_os_work_queue(this); }
-  void queue_bulk() { softib_os_work_queue_bulk(this); }
   void queue_at(std::uint64_t deadline_ns) { softib_os_work_queue_at(this, deadline_ns); }
   // Must be called before the work is destroyed.
   void stop() { softib_os_work_stop(this); }

@@ -60,8 +60,9 @@ Qp::Qp(Hca& hca, const softib_hw_qp_params& params, std::uint64_t serial)
       lock_(qp_class),
       requester_(*this, params),
       responder_(*this, params, accessor_),
-      work_(Work::calling<&Qp::on_work>(this)),
-      overtime_(Work::calling<&Qp::on_work>(this)) {
+      work_(Work::calling<&Qp::on_work>(this),
+            special() ? SOFTIB_OS_WORK_URGENT : SOFTIB_OS_WORK_DATA),
+      overtime_(Work::calling<&Qp::on_work>(this), SOFTIB_OS_WORK_BULK) {
   clear_attributes();
 }
 
@@ -135,7 +136,7 @@ void Qp::hand_off() {
   {
     const Locked locked(*this);
     leave_runner();
-    overtime_.queue_bulk();
+    overtime_.queue();
   }
   pins_.unpin();
 }
