@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
-# Two VMs, with softib's cable and Soft-RoCE on one virtual network whose MTU is 1500.
+# Two VMs, with softib's cable and Soft-RoCE on one virtual network.
 
 # The wires' own addresses are point-to-point, and would give Soft-RoCE its peer's GID.
 set_up() {
@@ -32,11 +32,30 @@ perftest() {
 	column "$1"
 }
 
+# set_network_mtu BYTES: a cable takes its datagrams' size when it is made.
+set_network_mtu() {
+	local n
+
+	for n in 0 1; do
+		softib-on node$n "ip link set wire$((1 - n)) mtu $1 && softib cable 'node$n switch/2' --clear &&
+			softib cable 'node$n switch/2' --listen 203.0.113.$((n + 1)):4800 --peer 203.0.113.$((2 - n)):4800"
+	done
+	eventually busybox ping -c 1 -W 1 node1 >/dev/null
+}
+
+# compare MEASURE COLUMN PROGRAM ARGUMENT...
+compare() {
+	sample "$1" softib perftest "${@:2}" -d softib0
+	sample "$1" soft-roce perftest "${@:2}" -d rxe0 -x "$gid"
+}
+
+# Soft-RoCE needs the jumbo frames for an MTU of 4096.
 run_round() {
-	sample two_vms_64k softib perftest 4 ib_write_bw -N -s 65536 -n 400 -d softib0
-	sample two_vms_64k soft-roce perftest 4 ib_write_bw -N -s 65536 -n 200 -d rxe0 -x "$gid"
-	sample two_vms_latency softib perftest 5 ib_write_lat -s 2 -n 500 -d softib0
-	sample two_vms_latency soft-roce perftest 5 ib_write_lat -s 2 -n 500 -d rxe0 -x "$gid"
+	set_network_mtu 9000
+	compare two_vms_jumbo_64k 4 ib_write_bw -N -s 65536 -n 800
+	set_network_mtu 1500
+	compare two_vms_64k 4 ib_write_bw -N -s 65536 -n 400
+	compare two_vms_latency 5 ib_write_lat -s 2 -n 300
 }
 
 finish() {
