@@ -66,6 +66,7 @@ TEST_F(Traps, OnlyRealChangesAreReported) {
   EXPECT_EQ(host().ca.modify_port(1, {0, capability::kIsSm, false}), Error::kNone);
   EXPECT_EQ(host().ca.modify_port(1, {capability::kExtendedSpeeds, 0, false}), Error::kInvalid);
   host().ca.set_sys_image_guid(nodes[a].guid);
+  host().ca.set_description(nodes[a].description);
   EXPECT_TRUE(sim::idle());
 
   host().ca.set_sys_image_guid(0x55);
@@ -188,6 +189,12 @@ TEST_F(Pma, ARateKeepsAddingWithNoTimerAndThroughAReset) {
   EXPECT_EQ(counter({right, 9}, SOFTIB_COUNTER_SYMBOL_ERRORS), 3U);
 }
 
+TEST_F(Pma, ARateSaturatesToo) {
+  change(9, SOFTIB_COUNTER_XMIT_DATA, SOFTIB_COUNTER_RATE, 1ULL << 63);
+  sim::run_for(2 * kSecondNs);
+  EXPECT_EQ(counter({right, 9}, SOFTIB_COUNTER_XMIT_DATA), ~0ULL);
+}
+
 TEST_F(Pma, ABadChangeSpoilsItsWholeBatch) {
   const std::array changes{softib_counter_change{1, SOFTIB_COUNTER_RCV_ERRORS, SOFTIB_COUNTER_SET},
                            softib_counter_change{1, SOFTIB_COUNTER_COUNT, SOFTIB_COUNTER_SET}};
@@ -213,6 +220,8 @@ TEST_F(Vendor, IbpingGetsTheDescriptionBackOnItsOwnQpAndGids) {
 TEST_F(Vendor, AClassWithNoAgentIsUnsupportedAndSmpsStayOffQp1) {
   EXPECT_EQ(status_of(host().ask(lid(far), make_mad(MadClass{7}, Method::kGet, Attr::kNotice))),
             MadStatus::kUnsupportedAttribute);
+  const Mad no_oui = make_mad(MadClass::kIbping, Method::kGet, Attr::kIbping);
+  EXPECT_EQ(status_of(host().ask(lid(far), no_oui)), MadStatus::kUnsupportedAttribute);
   const Mad gmp = make_mad(MadClass::kPerf, Method::kGet, Attr::kClassPortInfo);
   const Mad smp = get(Attr::kNodeInfo);
   EXPECT_FALSE(host().send(host().envelope(lid(far), gmp), smp));
@@ -291,6 +300,10 @@ TEST_F(Ping, ReportsWhatTheSaRefuses) {
   start(near, far);
   answer(0xc000);
   EXPECT_EQ(results.at(1).status, -EPROTO);
+  start(near, far);
+  answer(lid(far), 0x0200);
+  EXPECT_STREQ(results.at(2).error.text,
+               "the subnet administrator refused the path query with status 0x0200");
   plug({near, 1}, false);
   EXPECT_EQ(start(near, far), -ENETDOWN);
 }

@@ -232,6 +232,11 @@ TEST_F(Rig, EachSpeedIsReportedAsHardwareReportsIt) {
               port == SOFTIB_SPEED_FDR10 ? 1U : 0U);
   }
 
+  const ExtendedPortInfo enable{Be32::of(1), {}, Be32::of(1), {}};
+  EXPECT_EQ(status_of(smp(0, set(Attr::kExtendedPortInfo, 1, enable))), MadStatus::kInvalidValue);
+  program(0, set(Attr::kExtendedPortInfo, 4, ExtendedPortInfo{}));
+  order({0, 4}, PhysState::kPolling);
+  EXPECT_EQ(state({0, 4}).active_speed, SOFTIB_SPEED_FDR10);
   program(0, set(Attr::kExtendedPortInfo, 4, ExtendedPortInfo{Be32::of(1), {}, {}, {}}));
   order({0, 4}, PhysState::kPolling);
   EXPECT_EQ(state({0, 4}).active_speed, SOFTIB_SPEED_QDR);

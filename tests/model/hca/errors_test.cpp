@@ -219,6 +219,21 @@ TEST_F(UdError, AReceiveWithoutRoomForTheGrhIsALengthError) {
   EXPECT_EQ(b.received().status, SOFTIB_WC_LOC_LEN_ERR);
 }
 
+TEST_F(UdError, AReceiveWithABadKeyForTheGrhOrTheDataIsAProtectionError) {
+  for (const std::size_t faulty : {0, 1}) {
+    std::vector<softib_sge> sges{b.mr.sge(0, 40), b.mr.sge(40, 100)};
+    ++sges[faulty].lkey;
+    b.qp.post_recv(0, sges);
+    Send send = a.datagram(b.lid, b.qp.qpn, 100);
+    const Gid gid{Be64::of(kDefaultGidPrefix), Be64::of(b.ca.port(1).registers.guids[0].get())};
+    send.wr.ud.av.has_grh = 1;
+    std::memcpy(send.wr.ud.av.dgid, &gid, sizeof(gid));
+    a.qp.post(send);
+    EXPECT_EQ(b.received().status, SOFTIB_WC_LOC_PROT_ERR);
+    reconnect();
+  }
+}
+
 TEST(UcError, ReadsAndAtomicsAreNotForUc) {
   Rig rig(SOFTIB_QPT_UC);
   for (const Send& bad : {rig.read(8), rig.fetch_add(1)}) {

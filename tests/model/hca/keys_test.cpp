@@ -111,6 +111,8 @@ TEST_F(Window, ABindChecksTheRegion) {
   const Mr unbindable(b.adapter, 100, {.access = SOFTIB_ACCESS_LOCAL_WRITE});
   const Mr read_only(b.adapter, 100, {.access = SOFTIB_ACCESS_MW_BIND});
   const Mr other_pd(b.adapter, 100, {.pdn = b.adapter.alloc_pd()});
+  key = read_only.key();
+  EXPECT_EQ(bind(b.mr, 0, 8), SOFTIB_WC_MW_BIND_ERR) << "a region is no window";
   create(1);
   EXPECT_EQ(bind(unbindable, 0, 8), SOFTIB_WC_MW_BIND_ERR);
   EXPECT_EQ(bind(read_only, 0, 8), SOFTIB_WC_MW_BIND_ERR);
@@ -149,6 +151,19 @@ TEST_F(Window, Type2IsOnlyForTheQpThatBoundIt) {
   send.wr.rdma.rkey = key;
   near.post(send);
   EXPECT_EQ(a.sent().status, SOFTIB_WC_REM_ACCESS_ERR);
+}
+
+TEST_F(Window, Type2IsInvalidatedRemotelyOnlyThroughTheQpThatBoundIt) {
+  create(2);
+  ASSERT_EQ(bind(b.mr, 0, 8), SOFTIB_WC_SUCCESS);
+  Qp other(b.adapter, b.send_cq, b.recv_cq, {});
+  other.connect(path_to(b.lid, other.qpn));
+  other.post_recv(0, {});
+  Send send = request(SOFTIB_WR_SEND_WITH_INV, {});
+  send.wr.ex = key;
+  other.post(send);
+  EXPECT_EQ(b.received().status, SOFTIB_WC_LOC_ACCESS_ERR);
+  EXPECT_EQ(write_through(key, b.mr.address(), 8), SOFTIB_WC_SUCCESS);
 }
 
 TEST_F(Window, AnOrdinaryRegionCannotBeInvalidated) {

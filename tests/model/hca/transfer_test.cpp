@@ -370,6 +370,22 @@ TEST_F(Management, AnOrdinaryQpCannotReachQp0) {
   EXPECT_EQ(link.drops, std::vector{DropReason::kWrongService});
 }
 
+TEST_F(Management, Qp1PrefersFullMembershipAndRefusesAnIndexBeyondItsTable) {
+  const auto from = special(a, SOFTIB_QPT_GSI);
+  const auto to = special(b, SOFTIB_QPT_GSI);
+  b.ca.port(1).registers.p_keys[0].set(0x7fff);
+  b.ca.port(1).registers.p_keys[3].set(0xffff);
+  Send mad = a.datagram(b.lid, 1, 256);
+  mad.wr.ud.remote_qkey = kGsiQKey;
+  from->post(mad);
+  EXPECT_EQ(a.sent().status, SOFTIB_WC_SUCCESS);
+  EXPECT_EQ(b.received().pkey_index, 3);
+
+  mad.wr.ud.pkey_index = SOFTIB_PKEY_TABLE_SIZE;
+  from->post(mad);
+  EXPECT_EQ(a.sent().status, SOFTIB_WC_LOC_QP_OP_ERR);
+}
+
 TEST_F(Management, Qp1TakesItsPKeyFromEachRequestAndSurvivesALongPacket) {
   const auto from = special(a, SOFTIB_QPT_GSI);
   const auto to = special(b, SOFTIB_QPT_GSI);

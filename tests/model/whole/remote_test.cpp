@@ -219,6 +219,38 @@ TEST(Remote, AnotherVersionIsNamedOnlyWhileNothingElseIsHeard) {
   EXPECT_EQ(line.states(), kBothDown);
 }
 
+TEST(Remote, MalformedDatagramsAreCountedAndLeaveTheLinkUp) {
+  Joined line;
+  Bytes heartbeat;
+  line.right->filter = [&](Bytes datagram) { heartbeat = std::move(datagram); };
+  sim::run_for(RemoteCable::kHeartbeatNs);
+  line.right->filter = {};
+  ASSERT_EQ(heartbeat.size(), sizeof(FrameHeader));
+  Bytes cut_piece = heartbeat;
+  cut_piece.insert(cut_piece.end(), {0, 40, 0, 0, 0, 40, 1, 0, 0xaa});
+
+  line.left.post({'X', 'I', 1});
+  line.left.post({heartbeat.begin(), heartbeat.end() - 1});
+  line.left.post(cut_piece);
+  sim::run();
+  EXPECT_EQ(line.chain.count(kLeft, "bad_frame"), 3U);
+  line.expect_round_trip(kLongBytes, 1);
+}
+
+TEST(Remote, AFarEndThatIgnoresItsCreditOverrunsTheBuffer) {
+  Joined line;
+  line.chain.set_fault(kLeft, {kSecondNs, 0, 0, 0});
+  line.right->filter = [&](Bytes heartbeat) {
+    for (std::uint32_t i = 0; i < RemoteCable::kWindowPackets + 5; ++i) {
+      heartbeat.insert(heartbeat.end(), {0, 1, 0, 0, 0, 1, 1, 0, 0xaa});
+    }
+    line.left.post(heartbeat);
+  };
+  sim::run_for(RemoteCable::kHeartbeatNs);
+  line.right->filter = {};
+  EXPECT_EQ(line.chain.counter(kLeft, SOFTIB_COUNTER_EXCESSIVE_BUFFER_OVERRUNS), 5U);
+}
+
 TEST(Remote, NeedsAFreePortAndANetworkThatIsWideEnough) {
   const Chain chain;
   EXPECT_THROW(Plug(chain.fabric(), {kLeft.node, 0}, nullptr), Refused);

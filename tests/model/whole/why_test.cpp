@@ -50,6 +50,7 @@ class Why : public testing::Test, public Line {
 
 TEST_F(Why, SaysWhatIsWrongWithAnRKey) {
   const Mr read_only(b.adapter, 64, {.access = SOFTIB_ACCESS_REMOTE_READ});
+  const Mr unreadable(b.adapter, 64, {.access = 0});
   const Mr foreign(b.adapter, 64, {.pdn = b.adapter.alloc_pd()});
   Mr gone(b.adapter, 64);
   gone.deregister();
@@ -66,10 +67,12 @@ TEST_F(Why, SaysWhatIsWrongWithAnRKey) {
             refusal(read_only.key(), "does not cover 16 bytes at 0x70000000003c"));
   EXPECT_EQ(failure_of(b.qp, rdma(SOFTIB_WR_ATOMIC_CMP_AND_SWP, {a.mr.sge(0, 8)}, read_only)),
             refusal(read_only.key(), "lacks REMOTE_ATOMIC"));
+  EXPECT_EQ(failure_of(b.qp, rdma(SOFTIB_WR_RDMA_READ, {a.mr.sge(0, 8)}, unreadable)),
+            refusal(unreadable.key(), "lacks REMOTE_READ"));
   EXPECT_EQ(failure_of(a.qp, write_to(gone)),
             "remote access error: QP " + hex(b.qp.qpn) + " at LID 2 refused the rkey");
-  EXPECT_EQ(chain.count({1, 1}, "bad_r_key"), 7U);
-  EXPECT_EQ(chain.count({0, 1}, "peer_refused_access"), 7U);
+  EXPECT_EQ(chain.count({1, 1}, "bad_r_key"), 8U);
+  EXPECT_EQ(chain.count({0, 1}, "peer_refused_access"), 8U);
 }
 
 TEST_F(Why, SaysWhatIsWrongWithARequestOrAReceive) {
