@@ -2,6 +2,8 @@
 // What perftest can't measure, between softib0 and softib1. Prints "sample MEASURE SERIES VALUE".
 #include <sched.h>
 
+#include <array>
+#include <barrier>
 #include <chrono>
 #include <cstdio>
 #include <thread>
@@ -16,6 +18,9 @@ using namespace std::chrono_literals;
 
 constexpr Path kPath{.mtu = IBV_MTU_4096};
 constexpr int kBatch = 16;
+constexpr std::uint32_t kFlowLength = 64 * 1024;
+// What is compared takes short turns, so that a change in the host's speed strikes both sides.
+constexpr int kTurns = 20;
 
 void print(const char* measure, const char* series, double value) {
   std::printf("sample %s %s %f\n", measure, series, value);
@@ -34,7 +39,7 @@ void run_on_cpu(int cpu) {
 
 // Microseconds for each of the kBatch operations that a call makes.
 template <typename Batch>
-double time_each(Batch batch, Clock::duration duration = 400ms) {
+double time_each(Batch batch, Clock::duration duration) {
   batch();
   const Clock::time_point start = Clock::now();
   int count = 0;
@@ -74,9 +79,7 @@ class Writer {
   Request request_;
 };
 
-// The two take short turns, so that a change in the host's speed strikes both.
 void measure_doorbells(const Hca& near, const Hca& far) {
-  constexpr int kTurns = 20;
   Writer writer(near, far, 8);
   const auto ring = [&] {
     for (int i = 0; i < kBatch; ++i) {
@@ -93,38 +96,57 @@ void measure_doorbells(const Hca& near, const Hca& far) {
   print("doorbell", "softib", working);
 }
 
-double flow_mib_per_s(int cpu) {
-  constexpr std::uint32_t kLength = 64 * 1024;
-  run_on_cpu(cpu);
-  const Hca near("softib0");
-  const Hca far("softib1");
-  Writer writer(near, far, kLength);
-  time_each([&] { writer.write(kBatch); });
-  return kLength / time_each([&] { writer.write(kBatch); }) * 1e6 / (1 << 20);
-}
+class Flow {
+ public:
+  void run_batch() { writer_.write(kBatch); }
+
+ private:
+  const Hca near_{"softib0"};
+  const Hca far_{"softib1"};
+  Writer writer_{near_, far_, kFlowLength};
+};
 
 // How far the machine itself scales: two virtual CPUs may share one core.
-double copy_mib_per_s(int cpu) {
-  constexpr std::size_t kLength = 64 * 1024;
-  run_on_cpu(cpu);
-  const Memory memory(2 * kLength);
-  memory.fill();
-  auto* const words = reinterpret_cast<volatile std::uint64_t*>(memory.bytes().data());
-  const auto copy = [&] {
-    for (std::size_t i = 0; i < kBatch * kLength / 8; ++i) {
-      words[kLength / 8 + i % (kLength / 8)] = words[i % (kLength / 8)];
+class PlainCopy {
+ public:
+  PlainCopy() { memory_.fill(); }
+
+  void run_batch() {
+    constexpr std::size_t kWords = kFlowLength / 8;
+    auto* const words = reinterpret_cast<volatile std::uint64_t*>(memory_.bytes().data());
+    for (std::size_t i = 0; i < kBatch * kWords; ++i) {
+      words[kWords + i % kWords] = words[i % kWords];
+    }
+  }
+
+ private:
+  const Memory memory_{std::size_t{2} * kFlowLength};
+};
+
+// In each turn, one of the two CPUs works alone and then both do.
+template <typename Work>
+void measure_scaling(const char* measure) {
+  std::array<Work, 2> works;
+  std::array<double, 2> alone{};
+  std::array<double, 2> together{};
+  std::barrier in_step(2);
+  const auto take_turns = [&](int cpu) {
+    const auto mib_per_s = [&] {
+      return kFlowLength / time_each([&] { works[cpu].run_batch(); }, 50ms) * 1e6 / (1 << 20);
+    };
+    run_on_cpu(cpu);
+    for (int turn = 0; turn < kTurns; ++turn) {
+      in_step.arrive_and_wait();
+      alone[cpu] += turn % 2 == cpu ? mib_per_s() : 0;
+      in_step.arrive_and_wait();
+      together[cpu] += mib_per_s();
     }
   };
-  return kLength / time_each(copy) * 1e6 / (1 << 20);
-}
-
-void measure_scaling(const char* measure, double (*rate_on)(int cpu)) {
-  print(measure, "one", rate_on(0));
-  double second = 0;
-  std::thread other([&] { second = rate_on(1); });
-  const double first = rate_on(0);
+  std::thread other(take_turns, 1);
+  take_turns(0);
   other.join();
-  print(measure, "two", first + second);
+  print(measure, "one", (alone[0] + alone[1]) / kTurns);
+  print(measure, "two", (together[0] + together[1]) / kTurns);
 }
 
 // The mean time of small writes, in microseconds, for as long as a condition holds.
@@ -165,8 +187,8 @@ int main() {
     const verbs::Hca far("softib1");
     verbs::run_on_cpu(0);
     verbs::measure_doorbells(near, far);
-    verbs::measure_scaling("flows", verbs::flow_mib_per_s);
-    verbs::measure_scaling("copies", verbs::copy_mib_per_s);
+    verbs::measure_scaling<verbs::Flow>("flows");
+    verbs::measure_scaling<verbs::PlainCopy>("copies");
     verbs::measure_stall(near, far);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "bench_verbs: %s\n", error.what());

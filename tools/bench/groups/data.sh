@@ -71,15 +71,19 @@ run_round() {
 	"$TOP/build/host/tools/bench/bench_verbs"
 }
 
-# profile MEASURE ARGUMENT...: of ib_write_bw's client.
+# profile MEASURE PROGRAM ARGUMENT...: of the client.
 profile() {
 	start_profile -C 1
-	perftest 4 softib1 softib0 ib_write_bw -N "${@:2}" >/dev/null
+	perftest 4 softib1 softib0 "${@:2}" -N >/dev/null
 	stop_profile
 	print_profile "$1"
 }
 
 finish() {
-	profile rate -s 8 -n 200000
-	profile write_1m -s 1048576 -n 4000
+	local verb
+
+	profile rate ib_write_bw -s 8 -n 200000
+	for verb in send write read; do
+		profile ${verb}_1m ib_${verb}_bw -s 1048576 -t 16 -n 4000
+	done
 }
