@@ -24,7 +24,7 @@ start_until() {
 	"${@:3}" >"$1.out" 2>&1 </dev/null &
 	echo $! >"$1.pid"
 	exec {output}<"$1.out"
-	grep -q -m 1 "$2" <&"$output"
+	timeout 600 grep -q -m 1 "$2" <&"$output" || fail "$1 never printed '$2'"
 	cat <&"$output" &>/dev/null &
 }
 
@@ -33,10 +33,10 @@ stop() {
 	eventually test ! -d "/proc/$(<"$1.pid")"
 }
 
-# bring_up [VARIABLE=VALUE...]
+# bring_up [VARIABLE=VALUE...]: OpenSM says it only in its log, which "-d 2" flushes.
 bring_up() {
 	rm -rf sm && mkdir sm
-	start_until opensm 'SUBNET UP' env OSM_CACHE_DIR=sm OSM_TMP_DIR=sm "$@" opensm -s 0 -f sm/log
+	start_until opensm 'SUBNET UP' env OSM_CACHE_DIR=sm OSM_TMP_DIR=sm "$@" opensm -s 0 -f stdout -d 2
 }
 
 wake_ups() {
