@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# For the groups that manage a cluster of 5,000 nodes.
+
+# Without the shared topologies, a fat tree stands in.
+write_topology() {
+	local largest=${SOFTIB_SHARED:-$TOP/../shared}/topologies/selene-compute.topo.gz
+
+	if [[ -f $largest ]]; then
+		zcat "$largest" >cluster.topo
+	else
+		softib generate fat-tree --radix 26 --levels 3 >cluster.topo
+	fi
+}
+
+# start_until NAME PATTERN COMMAND...: leaves it running once it has printed a match.
+start_until() {
+	rm -f "$1.out"
+	mkfifo "$1.out"
+	"${@:3}" >"$1.out" 2>&1 </dev/null &
+	echo $! >"$1.pid"
+	exec {output}<"$1.out"
+	timeout 600 grep -q -m 1 "$2" <&"$output" || fail "$1 never printed '$2'"
+	cat <&"$output" &>/dev/null &
+}
+
+stop() {
+	kill -KILL "$(<"$1.pid")"
+	eventually test ! -d "/proc/$(<"$1.pid")"
+}
+
+# bring_up [VARIABLE=VALUE...]: OpenSM says it only in its log, which "-d 2" flushes.
+bring_up() {
+	rm -rf sm && mkdir sm
+	start_until opensm 'SUBNET UP' env OSM_CACHE_DIR=sm OSM_TMP_DIR=sm "$@" opensm -s 0 -f stdout -d 2
+}
