@@ -45,6 +45,7 @@ run_round() {
 	sample idle softib wake_ups
 }
 
+# There is nothing to profile.
 finish() {
-	stop opensm
+	true
 }

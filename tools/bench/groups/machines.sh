@@ -58,9 +58,16 @@ run_round() {
 	compare two_vms_latency 5 ib_write_lat -s 2 -n 300
 }
 
-finish() {
+# profile MEASURE NETWORK_MTU: of the sender.
+profile() {
+	set_network_mtu "$2"
 	start_profile
 	perftest 4 ib_write_bw -N -s 65536 -n 1000 -d softib0 >/dev/null
 	stop_profile
-	print_profile two_vms_64k
+	print_profile "$1"
+}
+
+finish() {
+	profile two_vms_jumbo_64k 9000
+	profile two_vms_64k 1500
 }
