@@ -122,13 +122,15 @@ def draw(results: list[Result], path: Path) -> None:
     axes = chart.subplots()
     places = range(len(shown))
     colours = ["#3572a5" if one.met else "#d9822b" for one in shown]
-    bars = axes.barh(places, [one.ratio for one in shown], color=colours)
-    axes.bar_label(bars, [f"{one.ratio:.1f}×" for one in shown], padding=8)
+    axes.barh(places, [one.ratio for one in shown], color=colours)
+    for place, one in enumerate(shown):
+        clear_of_target = 1.1 * max(one.ratio or 0, one.row.least_ratio or 0)
+        axes.text(clear_of_target, place, f"{one.ratio:.1f}×", va="center")
     targets = [one.row.least_ratio for one in shown]
     axes.scatter(targets, places, marker="|", s=250, color="black", label="target", zorder=3)
     axes.set_yticks(places, [f"{one.row.title} ({one.row.peer_title})" for one in shown])
     axes.set_xscale("log")
-    axes.set_xlim(0.5, axes.get_xlim()[1] * 1.6)
+    axes.set_xlim(0.5, axes.get_xlim()[1] * 1.8)
     axes.set_xlabel("Times as good as the peer, on an emulated CPU")
     axes.legend(loc="lower right")
     chart.savefig(path, dpi=90, metadata={"Software": None})
