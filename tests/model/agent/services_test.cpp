@@ -308,6 +308,21 @@ TEST_F(Ping, ReportsWhatTheSaRefuses) {
   EXPECT_EQ(start(near, far), -ENETDOWN);
 }
 
+TEST_F(Ping, WithoutMemoryNeverStarts) {
+  for (std::size_t after = 0;; ++after) {
+    sim::fail_allocation(after);
+    const softib_ping ping{{near, 0}, {far, 0}, 100, 3, done, this};
+    const int started = softib_fabric_ping(fabric, &ping, &error);
+    if (!sim::stop_failing_allocation()) {
+      break;
+    }
+    EXPECT_EQ(started, -ENOMEM);
+    EXPECT_TRUE(sim::idle());
+  }
+  sim::run_until_idle();
+  EXPECT_EQ(results.size(), 1U);
+}
+
 TEST_F(Ping, IsLimitedAndEndsWithItsFabric) {
   for (int i = 0; i < 64; ++i) {
     ASSERT_EQ(start(near, far), 0);

@@ -24,6 +24,16 @@ TEST_F(Build, APortOutOfRangeIsRefused) {
   expect_refusal(-EINVAL, "port 5 does not exist; \"node1\" (0x0000000000000200) has 4 ports");
 }
 
+TEST_F(Build, ARefusedRecordSpoilsTheTopology) {
+  const softib_port_record port{{a, 1}, 0, 0, 0};
+  softib_builder* builder = nullptr;
+  ASSERT_EQ(softib_builder_create(&defaults, &builder, &error), 0);
+  EXPECT_NE(softib_builder_add_ports(builder, &port, 1, &error), 0);
+  EXPECT_STREQ(error.text, "there is no node number 0");
+  EXPECT_EQ(softib_builder_finish(builder, &fabric, &error), -EINVAL);
+  EXPECT_STREQ(error.text, "an earlier record of this topology was refused");
+}
+
 TEST_F(Build, TwoCablesOnOnePortAreRefused) {
   join({right, 4}, {left, 3});
   expect_refusal(-EINVAL, "port 3 of \"node1\" (0x0000000000000200) already has a cable");
@@ -52,6 +62,11 @@ TEST_F(Build, EachBadValueIsRefusedWithACause) {
            {[&] { nodes[0].num_ports = 255; }, "255 ports"},
            {[&] { nodes[0].vendor_id = 1 << 24; }, "vendor id"},
            {[&] { nodes.resize(SOFTIB_MAX_NODES + 1, nodes[0]); }, "at most 49152 nodes"},
+           {[&] {
+              nodes[left].num_ports = 254;
+              nodes.resize(5000, nodes[left]);
+            },
+            "at most 1048576 ports"},
            {[&] { cables[0].width = 3; }, "lanes"},
            {[&] { cables[0].speed = 9; }, "speed"},
            {[&] { cables[0].ends[1].port = 0; }, "can't take a cable"},

@@ -234,6 +234,14 @@ TEST_F(UdError, AReceiveWithABadKeyForTheGrhOrTheDataIsAProtectionError) {
   }
 }
 
+TEST_F(UdError, AnEmptySharedQueueDropsTheDatagram) {
+  Srq srq(b.adapter, 7);
+  Qp sharer(b.adapter, b.send_cq, b.recv_cq, {.type = SOFTIB_QPT_UD, .srq = &srq});
+  sharer.connect(path_to(0, 0));
+  a.qp.post(a.datagram(b.lid, sharer.qpn, 8));
+  EXPECT_EQ(link.drops, std::vector{DropReason::kNoReceive});
+}
+
 TEST(UcError, ReadsAndAtomicsAreNotForUc) {
   Rig rig(SOFTIB_QPT_UC);
   for (const Send& bad : {rig.read(8), rig.fetch_add(1)}) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Regions, windows, fast registration and invalidation.
+#include "hca/hca.hpp"
 #include "hca/rig.hpp"
 
 namespace softib::driver {
@@ -225,6 +226,29 @@ TEST_F(FastRegion, AnInvalidationWaitsForTheCopyThatCarriesIt) {
 
   EXPECT_EQ(statuses(b.send_cq), Statuses(2, SOFTIB_WC_SUCCESS));
   EXPECT_EQ(wr_ids(b.recv_cq), (Ids{1, 2}));
+}
+
+TEST_F(FastRegion, AnInvalidationAndLaterMessagesWaitForACopyOnAnotherCpu) {
+  ASSERT_EQ(register_pages(), SOFTIB_WC_SUCCESS);
+  b.qp.post_recv(1, {});
+  b.qp.post_recv(2, {});
+  {
+    const KeyPin copying = [&] {
+      const ReadSection section;
+      Extent extent;
+      return static_cast<Hca*>(b.adapter.hw)
+          ->keys()
+          .pin({0, b.adapter.pdn, true}, {kIova, 8, key}, 0, extent);
+    }();
+    Send send = request(SOFTIB_WR_SEND_WITH_INV, {});
+    send.wr.ex = key;
+    a.qp.enqueue(send);
+    a.qp.enqueue(request(SOFTIB_WR_SEND, {}));
+    softib_hw_run_send_queue(a.qp.hw);
+    EXPECT_EQ(b.recv_cq.memory.used(), 0U);
+  }
+  EXPECT_EQ(wr_ids(b.recv_cq), (Ids{1, 2}));
+  EXPECT_EQ(statuses(a.send_cq), Statuses(2, SOFTIB_WC_SUCCESS));
 }
 
 TEST_F(FastRegion, AKeyForAllMemoryTakesKernelAddresses) {

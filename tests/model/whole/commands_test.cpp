@@ -6,6 +6,7 @@
 
 #include "support/chain.hpp"
 #include "support/sim.hpp"
+#include "wire/smp.hpp"
 
 namespace softib::driver {
 namespace {
@@ -74,6 +75,18 @@ TEST_F(Commands, EachRefusesAPortThatTheAdapterLacks) {
     EXPECT_EQ(softib_hw_check_av(hw, &av), -EINVAL);
     EXPECT_EQ(softib_hw_create_ah(hw, pdn, &av, &handle), -EINVAL);
   }
+}
+
+TEST_F(Commands, TheAgentsAnswerRequestsAndLeaveResponsesToTheHost) {
+  Mad mad{};
+  Mad reply{};
+  mad.start(MadClass::kSubn, 1, Method::kGet, Attr::kPortInfo);
+  softib_hw_mad_source source{0, 1, false};
+  ASSERT_EQ(softib_hw_mad_ifc(hw, &source, &mad, &reply), SOFTIB_MAD_REPLY);
+  EXPECT_EQ(reply.read<PortInfo>(Mad::kData).lid.get(), b.lid);
+  EXPECT_EQ(softib_hw_mad_ifc(hw, &source, &reply, &mad), SOFTIB_MAD_UNHANDLED);
+  source.port = 2;
+  EXPECT_EQ(softib_hw_mad_ifc(hw, &source, &mad, &reply), SOFTIB_MAD_CONSUMED);
 }
 
 TEST_F(Commands, TheCountOfQKeyViolationsCanBeReset) {

@@ -82,6 +82,18 @@ TEST(Remote, CarriesEachLengthInDatagramsOfEachSize) {
   }
 }
 
+TEST(Remote, GathersPacketsFromSeveralBuffers) {
+  Joined line;
+  const Mr& source = line.a.mr;
+  const Bytes bytes = pattern(20'000);
+  line.a.mr.write(0, bytes);
+  line.a.qp.post(rdma(SOFTIB_WR_RDMA_WRITE,
+                      {source.sge(0, 100), source.sge(100, 5000), source.sge(5100, 14'900)},
+                      line.b.mr));
+  ASSERT_EQ(line.await_completion(), SOFTIB_WC_SUCCESS);
+  EXPECT_EQ(line.b.mr.read(0, bytes.size()), bytes);
+}
+
 TEST(Remote, RcSurvivesANetworkThatLosesRepeatsAndReorders) {
   for (std::uint32_t seed = 1; seed <= 6; ++seed) {
     std::mt19937 random(seed);
