@@ -9,7 +9,7 @@
 #include "udp.h"
 
 /* Twice what flow control lets a peer send, at the smallest MTU. */
-#define MAX_RECEIVED	1024
+#define MAX_RECEIVED	2304
 #define SEND_BUFFER	SZ_4M
 /* Datagrams that the worker takes before it lets other work run. */
 #define RECEIVE_BATCH	128

@@ -19,7 +19,7 @@ namespace softib::fabric {
 
 class RemoteCable final : public softib_remote, public Cable, Runnable, Sender {
  public:
-  static constexpr std::uint32_t kWindowPackets = 48;
+  static constexpr std::uint32_t kWindowPackets = 128;
   static constexpr std::uint64_t kHeartbeatNs = 500 * kMillisecondNs;
   static constexpr std::uint64_t kSilenceNs = 5 * kSecondNs;
 
