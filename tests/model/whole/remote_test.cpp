@@ -16,7 +16,9 @@ namespace {
 
 using fabric::RemoteCable;
 
-constexpr std::uint32_t kLongBytes = 300'000;
+// More than a window, so that the sender runs out of credit.
+constexpr std::uint32_t kLongPackets = RemoteCable::kWindowPackets * 3 / 2;
+constexpr std::uint32_t kLongBytes = kLongPackets * 4096 - 3000;
 constexpr softib_port_id kLeft{Chain::kFirstSwitch, 4};
 constexpr softib_port_id kRight{Chain::kFirstSwitch + 1, 4};
 
@@ -128,7 +130,7 @@ TEST(Remote, UcLosesNothingBehindASlowCable) {
   EXPECT_LT(line.a.cq.memory.used(), 20U) << "the sender was not held up";
   sim::run_for(kSecondNs);
   EXPECT_EQ(line.a.cq.memory.used(), 60U);
-  EXPECT_EQ(line.chain.counter({1, 1}, SOFTIB_COUNTER_RCV_PKTS), 60U * 74);
+  EXPECT_EQ(line.chain.counter({1, 1}, SOFTIB_COUNTER_RCV_PKTS), 60 * kLongPackets);
 }
 
 TEST(Remote, AFaultAtOneEndHarmsBothDirections) {
@@ -212,12 +214,12 @@ TEST(Remote, ALoopThroughItDiesOut) {
   sim::run_for(5 * kSecondNs);
   const std::uint64_t looping = line.chain.count(kRight, "looping");
   EXPECT_GT(looping, 0U);
-  EXPECT_EQ(looping + line.chain.count({kRight.node, 1}, "cable_full"), 74U);
+  EXPECT_EQ(looping + line.chain.count({kRight.node, 1}, "cable_full"), kLongPackets);
 
   line.chain.route(kRight.node, line.b.lid, 2);
   line.a.qp.post(rdma(SOFTIB_WR_RDMA_WRITE, {line.a.mr.sge(0, kLongBytes)}, line.b.mr));
   sim::run_for(kSecondNs);
-  EXPECT_EQ(line.chain.counter({1, 1}, SOFTIB_COUNTER_RCV_PKTS), 74U);
+  EXPECT_EQ(line.chain.counter({1, 1}, SOFTIB_COUNTER_RCV_PKTS), kLongPackets);
 }
 
 TEST(Remote, AnotherVersionIsNamedOnlyWhileNothingElseIsHeard) {
