@@ -305,6 +305,8 @@ enum {
 	/* These two are what one UDP send can take. */
 	SOFTIB_MAX_BATCH_DATAGRAMS = 64,
 	SOFTIB_MAX_BATCH_BYTES = 65000,
+	/* What flow control lets a peer send, in the smallest datagrams. */
+	SOFTIB_WINDOW_DATAGRAMS = 1152,
 };
 
 /**

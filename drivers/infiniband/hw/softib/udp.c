@@ -8,8 +8,8 @@
 #include "compat.h"
 #include "udp.h"
 
-/* Twice what flow control lets a peer send, at the smallest MTU. */
-#define MAX_RECEIVED	2304
+/* Datagrams that carry no packet need room too. */
+#define MAX_RECEIVED	(2 * SOFTIB_WINDOW_DATAGRAMS)
 #define SEND_BUFFER	SZ_4M
 /* Datagrams that the worker takes before it lets other work run. */
 #define RECEIVE_BATCH	128

@@ -25,6 +25,12 @@ constexpr std::uint64_t kLongestBlockNs = kSecondNs;
 // Sending a byte takes about as long as copying this many.
 constexpr std::uint32_t kSendCost = 16;
 
+// A packet takes most datagrams when it is sent alone.
+constexpr std::size_t kLeastPieceBytes =
+    SOFTIB_MIN_DATAGRAM_BYTES - sizeof(FrameHeader) - sizeof(PieceHeader);
+constexpr std::size_t kMostPieces = (sizeof(PacketBuffer) - 1) / kLeastPieceBytes + 1;
+static_assert(SOFTIB_WINDOW_DATAGRAMS == RemoteCable::kWindowPackets * kMostPieces);
+
 bool is_after(std::uint32_t a, std::uint32_t b) { return static_cast<std::int32_t>(a - b) > 0; }
 
 }  // namespace
