@@ -149,6 +149,28 @@ TEST_F(Hostile, ScribblingOnRunningRingsHarmsOnlyTheirOwner) {
   });
 }
 
+TEST_F(Hostile, ResizeMovesNoMoreThanARingHoldsWhateverItsIndicesSay) {
+  attack([&](const Hca& own_near, const Hca& /*own_far*/) {
+    const ibv_device_attr limits = own_near.limits();
+    const auto most = static_cast<std::uint32_t>(limits.max_srq_wr);
+    ibv_srq_init_attr init{.attr = {most, static_cast<std::uint32_t>(limits.max_srq_sge)}};
+    Owned<ibv_srq> srq = own(ibv_create_srq(own_near.pd(), &init));
+    own_rings().at(0)[kProducerWord] = 0xffff'ffff;
+    ibv_srq_attr size{.max_wr = most / 2};
+    EXPECT_EQ(ibv_modify_srq(srq.get(), &size, IBV_SRQ_MAX_WR), EINVAL);
+    size.max_wr = most;
+    ASSERT_EQ(ibv_modify_srq(srq.get(), &size, IBV_SRQ_MAX_WR), 0);
+    EXPECT_EQ(own_rings().at(0)[kProducerWord], most);
+    srq.reset();
+
+    const Owned<ibv_cq> cq = own_near.create_cq(1000);
+    own_rings().at(0)[kProducerWord] = 0xffff'ffff;
+    own_rings().at(0)[kConsumerWord] = 0x8000'0001;
+    ASSERT_EQ(ibv_resize_cq(cq.get(), 1), 0);
+    expect_no_completion(cq.get());
+  });
+}
+
 TEST_F(Hostile, AnotherProcesssKeysAndAddressHandleAreRefused) {
   ibv_ah_attr address = address_of(far);
   const Owned<ibv_ah> foreign = own(ibv_create_ah(near.pd(), &address));
