@@ -38,4 +38,12 @@ test_mixed_verbs_outlast_faults_and_sm_restarts() {
 	wait $traffic
 	test -e soaking
 	softib why --counts
+
+	# A fabric that had stopped for good would only have shown as more failed requests.
+	softib fault softib0/1 --clear
+	softib fault softib1/1 --clear
+	stop_sm
+	start_sm
+	wait_active
+	expect_pingpong softib0 softib1 ibv_rc_pingpong -e
 }
