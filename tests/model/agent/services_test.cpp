@@ -93,6 +93,18 @@ TEST_F(Traps, AFloodOfViolationsIsCountedButTrappedAtTheSubnetsPace) {
   EXPECT_EQ(port_info({far, 1}).q_key_violations.get(), 30);
 }
 
+TEST_F(Traps, ARepressedViolationIsForgottenWhenItWouldHaveBeenRepeated) {
+  const Mad mad = make_mad(MadClass::kPerf, Method::kGet, Attr::kClassPortInfo);
+  Burst burst = host().envelope(lid(far), mad);
+  burst.q_key = 5;
+  host().send(burst, mad);
+  host().repress(host().traps(TrapNumber::kBadQKey).at(0));
+  const std::size_t allocations = sim::live_allocations();
+  EXPECT_TRUE(sim::run_until_idle());
+  EXPECT_EQ(sim::live_allocations(), allocations - 1);
+  EXPECT_TRUE(host().inbox.empty());
+}
+
 TEST_F(Traps, ABadPKeyAtAnAgentIsTrap257) {
   const Mad mad = make_mad(MadClass::kPerf, Method::kGet, Attr::kClassPortInfo);
   Burst burst = host().envelope(lid(far), mad);
@@ -254,6 +266,14 @@ class Ping : public ActiveSubnet {
     host().ask(query.burst.slid, reply);
   }
 
+  // Answers a probe that has reached the host.
+  void answer_probe(const Received& probe, std::uint16_t status) {
+    Mad reply = probe.mad();
+    reply.method = Method::kGetResp;
+    reply.status.set(status);
+    host().ask(probe.burst.slid, reply);
+  }
+
   static void done(void* context, const softib_ping_result* result) {
     static_cast<Ping*>(context)->results.push_back(*result);
   }
@@ -306,6 +326,26 @@ TEST_F(Ping, ReportsWhatTheSaRefuses) {
                "the subnet administrator refused the path query with status 0x0200");
   plug({near, 1}, false);
   EXPECT_EQ(start(near, far), -ENETDOWN);
+}
+
+TEST_F(Ping, TakesOnlyTheFirstAnswerAndReportsItsStatus) {
+  ASSERT_EQ(start(near, a), 0);
+  answer(lid(a));
+  const Received probe = host().inbox.back();
+  answer_probe(probe, 0x000c);
+  answer_probe(probe, 0);
+  ASSERT_EQ(results.size(), 1U);
+  EXPECT_EQ(results[0].status, -EPROTO);
+  EXPECT_STREQ(results[0].error.text, "LID 1 answered with status 0x000c");
+}
+
+TEST_F(Ping, LeavesWhatIsNoMadToTheSourcesHost) {
+  ASSERT_EQ(start(b, far), 0);
+  Burst burst = host().data(lid(b));
+  burst.dest_qp = 1;
+  host().transmit(burst);
+  EXPECT_EQ(host(b).inbox.size(), 1U);
+  EXPECT_TRUE(results.empty());
 }
 
 TEST_F(Ping, WithoutMemoryNeverStarts) {

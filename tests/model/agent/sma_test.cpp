@@ -197,6 +197,32 @@ TEST_F(Sma, ALinkTrainsToTheBestThatBothEndsEnable) {
   EXPECT_EQ(state({far, 1}).active_speed, SOFTIB_SPEED_DDR);
 }
 
+TEST_F(Sma, ALinkWithNoSpeedInCommonStaysDown) {
+  for (const auto& [end, speed] : {std::pair{softib_port_id{far, 1}, 1}, {{right, 2}, 2}}) {
+    change_port(end, [speed = speed](PortInfo& info) {
+      info.link_speed_ext_enabled = 30;
+      info.speed_active_and_enabled = Nibbles::of(0, speed);
+    });
+  }
+  order({right, 2}, PhysState::kPolling);
+  EXPECT_EQ(port_state({right, 2}), PortState::kDown);
+  EXPECT_EQ(port_state({far, 1}), PortState::kDown);
+}
+
+TEST_F(Sma, LinkDownDefaultStateIsKeptUntilItIsSetAgain) {
+  EXPECT_EQ(port_info({far, 1}).phys_state_and_down_default.low(), 2);
+  change_port({far, 1},
+              [](PortInfo& info) { info.phys_state_and_down_default = Nibbles::of(0, 1); });
+  change_port({far, 1}, [](PortInfo& info) { info.lid.set(9); });
+  EXPECT_EQ(port_info({far, 1}).phys_state_and_down_default.low(), 1);
+}
+
+TEST_F(ActiveSma, AnSmpFromThePermissiveLidIsAnsweredByThePortThatItCameIn) {
+  const auto reply = host().ask(kPermissiveLid, get(Attr::kNodeInfo));
+  EXPECT_EQ(data_of<NodeInfo>(reply).node_guid.get(), nodes[left].guid);
+  EXPECT_EQ(host().last_reply.burst.dlid, kPermissiveLid);
+}
+
 TEST_F(Rig, EachSpeedIsReportedAsHardwareReportsIt) {
   struct Expected {
     std::uint8_t speed;

@@ -32,13 +32,15 @@ TEST_F(Control, TheDefaultsInForceAreThoseThatTheSwitchesShow) {
   EXPECT_EQ(defaults.mtu, 4096);
 }
 
-TEST_F(Control, ADescriptionThatFillsItsFieldIsMatchedWhole) {
+TEST_F(Control, ADescriptionIsMatchedWholeEvenIfItFillsItsField) {
   const std::string full(SOFTIB_NODE_DESC_SIZE, 'x');
   host(b).ca.set_description(std::span<const char, SOFTIB_NODE_DESC_SIZE>(full));
   std::uint32_t node = 0;
   EXPECT_EQ(softib_fabric_find_description(fabric, (full + "x").c_str(), &node), 0U);
   EXPECT_EQ(softib_fabric_find_description(fabric, full.c_str(), &node), 1U);
   EXPECT_EQ(node, b);
+  EXPECT_EQ(softib_fabric_find_description(fabric, "node4", &node), 1U);
+  EXPECT_EQ(node, near);
 }
 
 TEST_F(Control, AFaultOrACountersChangeOutOfRangeIsNamed) {
@@ -62,6 +64,18 @@ TEST_F(Control, ACableTakesFourTaps) {
   EXPECT_EQ(softib_fabric_add_tap(fabric, {left, 1}, &ops, nullptr, &extra, &error), -EBUSY);
   EXPECT_STREQ(error.text, "a cable takes at most 4 captures at a time");
   std::for_each(taps.begin(), taps.end(), softib_fabric_remove_tap);
+}
+
+TEST_F(Control, ATapThatFindsNoMemoryIsRefused) {
+  const softib_tap_ops ops{[](void*, const void*, std::uint32_t, bool) { ADD_FAILURE(); },
+                           [](void*) { ADD_FAILURE(); }};
+  for (const std::size_t after : {0, 1}) {
+    softib_tap* tap = nullptr;
+    sim::fail_allocation(after);
+    EXPECT_EQ(softib_fabric_add_tap(fabric, {a, 1}, &ops, nullptr, &tap, &error), -ENOMEM);
+    EXPECT_TRUE(sim::stop_failing_allocation());
+  }
+  EXPECT_TRUE(smp(left, get(Attr::kNodeInfo)));
 }
 
 TEST_F(Control, APingThatCannotStartSaysWhy) {

@@ -9,6 +9,7 @@ class Drops : public ActiveSubnet {
  protected:
   Drops() {
     defaults.mft_size = 32;
+    nodes[right].enhanced_port0 = true;
     sim::tracer = [this](const softib_incident& incident) { words_ = incident.words.text; };
   }
   ~Drops() override { sim::tracer = {}; }
@@ -39,6 +40,20 @@ TEST_F(Drops, AnUnattachedNodeTakesOnlyMadsOnTheirOwnLanes) {
   burst = host().data(lid(far));
   burst.dest_qp = 1;
   EXPECT_EQ(drop_of(burst), "LID 1 sent QP 0x1 something that is no MAD for it");
+}
+
+TEST_F(Drops, AReplyWithNoHopsLeftGoesNowhere) {
+  Mad reply = directed(make_mad(MadClass::kSubn, Method::kGetResp, Attr::kNodeInfo), {1});
+  reply.status.set(Mad::kReturning);
+  const Extent extent = Extent::at(&reply, sizeof(reply));
+  Burst burst = host().envelope(lid(left), reply);
+  burst.payload = Payload(extent);
+  EXPECT_EQ(drop_of(burst), "an SMP's directed route leads nowhere");
+}
+
+TEST_F(Drops, AnEnhancedPort0TakesNoGmpBeforeItIsArmed) {
+  order({right, 0}, PortState::kDown);
+  EXPECT_EQ(drop_of(gmp(lid(right))), "the port is not yet Armed, for a packet from LID 1");
 }
 
 TEST_F(Drops, ABadPKeysTrapHasTheGids) {

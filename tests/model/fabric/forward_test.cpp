@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <numeric>
 
+#include "fabric/fabric.hpp"
 #include "fabric/rig.hpp"
 #include "wire/packet.hpp"
 
@@ -32,6 +33,20 @@ TEST_F(Forward, ABurstArrivesWholeUncopiedAndCountedAsItsPackets) {
   EXPECT_EQ(host(b).psns(), first_psns(10));
   EXPECT_EQ(counter({left, 3}, SOFTIB_COUNTER_XMIT_DATA) - before, 10U * (8 + 12 + 256 + 4) / 4);
   EXPECT_EQ(counter({right, 3}, SOFTIB_COUNTER_UNICAST_RCV_PKTS) - packets_before, 10U);
+}
+
+TEST_F(Forward, TrafficThatNobodyReadsIsCountedPastTheWidthOfItsTally) {
+  const auto words = counter({right, 3}, SOFTIB_COUNTER_RCV_DATA);
+  const auto packets = counter({right, 3}, SOFTIB_COUNTER_RCV_PKTS);
+  fabric::Port& port = static_cast<fabric::Fabric*>(fabric)->nodes()[left].port(3);
+  for (int i = 0; i < 1024; ++i) {
+    port.tally(1, 1U << 28);
+  }
+  for (int i = 0; i < 1024; ++i) {
+    port.tally(1U << 20, 1);
+  }
+  EXPECT_EQ(counter({right, 3}, SOFTIB_COUNTER_RCV_DATA) - words, (1ULL << 38) + 1024);
+  EXPECT_EQ(counter({right, 3}, SOFTIB_COUNTER_RCV_PKTS) - packets, (1ULL << 30) + 1024);
 }
 
 TEST_F(Forward, APortsOwnLidsLoopBack) {
@@ -408,6 +423,24 @@ TEST_F(Faults, MadsBeyondTheAgentsQueueAreDroppedAndTheRestAnswered) {
   sim::run();
   EXPECT_EQ(host().inbox.size(), 4096U);
   EXPECT_EQ(counter({far, 1}, SOFTIB_COUNTER_VL15_DROPPED), 4U);
+}
+
+TEST_F(Faults, MadsThatWaitForTheWorkerGoWithTheirFabric) {
+  const Mad mad = get(Attr::kNodeInfo);
+  const Extent extent = Extent::at(&mad, sizeof(mad));
+  Burst burst = host().envelope(lid(far), mad);
+  burst.payload = Payload(extent);
+  Runner runner;
+  runner.spend(Runner::kBudgetBytes);
+  {
+    const ReadSection section;
+    host().ca.port(1).transmit(burst, host(), runner);
+  }
+  runner.run();
+  EXPECT_FALSE(sim::idle());
+  destroy();
+  EXPECT_TRUE(sim::idle());
+  EXPECT_EQ(sim::live_allocations(), 0U);
 }
 
 }  // namespace

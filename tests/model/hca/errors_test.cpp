@@ -157,6 +157,18 @@ TEST_F(RcError, APacketFromTheMiddleOfNoMessageIsAnInvalidRequest) {
   EXPECT_EQ(b.qp.take_events(), Events{SOFTIB_EVENT_QP_REQ_ERR});
 }
 
+TEST_F(RcError, ABurstThatIsCutToAnotherMtuIsAnInvalidRequest) {
+  const Bytes bytes(2 * kMtu);
+  const Extent extent = Extent::at(bytes.data(), bytes.size());
+  Burst burst = next_request(Operation::kSend);
+  burst.packets = 2;
+  burst.mtu = 2 * kMtu - 4;
+  burst.payload = Payload(extent);
+  b.qp.post_recv(0, {b.mr.sge(0, 2 * kMtu)});
+  link.inject(burst);
+  EXPECT_EQ(link.sent.at(0).syndrome, syndrome::kInvalidRequest);
+}
+
 TEST_F(RcError, APacketFromAnotherLidOrServiceIsIgnored) {
   Burst stranger = next_request(Operation::kWrite);
   stranger.slid += 16;

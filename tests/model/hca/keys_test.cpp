@@ -63,6 +63,15 @@ struct Granting : Fixture<SOFTIB_QPT_RC, kUser> {
     return this->b.received();
   }
 
+  // Holds the key as a copy on another CPU would.
+  KeyPin pin(std::uint64_t address) {
+    const ReadSection section;
+    Extent extent;
+    return static_cast<Hca*>(this->b.adapter.hw)
+        ->keys()
+        .pin({0, this->b.adapter.pdn, true}, {address, 8, key}, SOFTIB_ACCESS_REMOTE_WRITE, extent);
+  }
+
   int finish(int status) {
     if (status != SOFTIB_WC_SUCCESS) {
       this->reconnect();
@@ -106,6 +115,20 @@ TEST_F(Window, Type1GrantsItsRangeUnderItsLatestKey) {
 
   ASSERT_EQ(bind(region, 0, 0), SOFTIB_WC_SUCCESS);
   EXPECT_EQ(write_through(key, region.address(4000), 8), SOFTIB_WC_REM_ACCESS_ERR);
+}
+
+TEST_F(Window, ARebindWaitsForACopyOnAnotherCpu) {
+  create(1);
+  ASSERT_EQ(bind(b.mr, 0, 8), SOFTIB_WC_SUCCESS);
+  {
+    const KeyPin copying = pin(b.mr.address());
+    Send send = request(SOFTIB_WR_BIND_MW, {});
+    send.wr.bind = {b.mr.address(8), 8, b.mr.key(), key, key + 1, SOFTIB_ACCESS_REMOTE_WRITE};
+    b.qp.post(send);
+    EXPECT_EQ(b.send_cq.memory.used(), 0U);
+  }
+  EXPECT_EQ(b.sent().status, SOFTIB_WC_SUCCESS);
+  EXPECT_EQ(write_through(++key, b.mr.address(8), 8), SOFTIB_WC_SUCCESS);
 }
 
 TEST_F(Window, ABindChecksTheRegion) {
@@ -233,13 +256,7 @@ TEST_F(FastRegion, AnInvalidationAndLaterMessagesWaitForACopyOnAnotherCpu) {
   b.qp.post_recv(1, {});
   b.qp.post_recv(2, {});
   {
-    const KeyPin copying = [&] {
-      const ReadSection section;
-      Extent extent;
-      return static_cast<Hca*>(b.adapter.hw)
-          ->keys()
-          .pin({0, b.adapter.pdn, true}, {kIova, 8, key}, 0, extent);
-    }();
+    const KeyPin copying = pin(kIova);
     Send send = request(SOFTIB_WR_SEND_WITH_INV, {});
     send.wr.ex = key;
     a.qp.enqueue(send);
@@ -249,6 +266,29 @@ TEST_F(FastRegion, AnInvalidationAndLaterMessagesWaitForACopyOnAnotherCpu) {
   }
   EXPECT_EQ(wr_ids(b.recv_cq), (Ids{1, 2}));
   EXPECT_EQ(statuses(a.send_cq), Statuses(2, SOFTIB_WC_SUCCESS));
+}
+
+TEST_F(FastRegion, ARegistrationWaitsForACopyThroughTheLastOne) {
+  ASSERT_EQ(register_pages(), SOFTIB_WC_SUCCESS);
+  Qp other(b.adapter, b.send_cq, b.recv_cq, {});
+  other.connect(path_to(b.lid, other.qpn));
+  b.qp.post_recv(1, {});
+  {
+    const KeyPin copying = pin(kIova);
+    Send send = request(SOFTIB_WR_SEND_WITH_INV, {});
+    send.wr.ex = key;
+    a.qp.enqueue(send);
+    softib_hw_run_send_queue(a.qp.hw);
+    pages[0] = reinterpret_cast<std::uintptr_t>(memory.data());
+    send = request(SOFTIB_WR_REG_MR, {});
+    send.wr.reg = {0, 8, 0, 1, ++key, kAllRights, 12};
+    other.enqueue(send);
+    softib_hw_run_send_queue(other.hw);
+    EXPECT_EQ(b.send_cq.memory.used(), 0U);
+  }
+  EXPECT_EQ(b.sent().status, SOFTIB_WC_SUCCESS);
+  EXPECT_EQ(a.sent().status, SOFTIB_WC_SUCCESS);
+  EXPECT_EQ(write_through(key, 0, 8), SOFTIB_WC_SUCCESS);
 }
 
 TEST_F(FastRegion, AKeyForAllMemoryTakesKernelAddresses) {

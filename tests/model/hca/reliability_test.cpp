@@ -55,6 +55,19 @@ TEST_F(RcRetry, TheRetryCountBoundsTheAttempts) {
   }
 }
 
+TEST_F(RcRetry, ARetryCountThatIsSetInSqdHoldsForTheNextRequest) {
+  softib_hw_qp_attr attr{};
+  attr.retry_cnt = 1;
+  ASSERT_EQ(a.qp.modify(SOFTIB_QPS_SQD), 0);
+  ASSERT_EQ(a.qp.modify(SOFTIB_QPS_SQD, attr, SOFTIB_QP_RETRY_CNT), 0);
+  ASSERT_EQ(a.qp.modify(SOFTIB_QPS_RTS), 0);
+  link.drop_next(Operation::kWrite, 100);
+  a.qp.post(write(8));
+  sim::run_for(2 * kAckTimeoutNs);
+  EXPECT_EQ(a.sent().status, SOFTIB_WC_RETRY_EXC_ERR);
+  EXPECT_EQ(link.count(Operation::kWrite), 2U);
+}
+
 TEST_F(RcRetry, ATimeoutOfZeroWaitsForEver) {
   reconnect([](auto& attr) { attr.timeout = 0; });
   link.drop_next(Operation::kWrite);

@@ -118,6 +118,18 @@ TEST(UdState, SqeStillReceivesAndLeadsBackToRts) {
   EXPECT_EQ(rig.a.sent().status, SOFTIB_WC_SUCCESS);
 }
 
+TEST(UdState, LeavingSqeFlushesAllThatWasPostedInIt) {
+  Rig rig(SOFTIB_QPT_UD);
+  rig.a.qp.post(rig.a.datagram(rig.b.lid, rig.b.qp.qpn, 5000));
+  ASSERT_EQ(rig.a.sent().status, SOFTIB_WC_LOC_LEN_ERR);
+  for (int i = 0; i < 63; ++i) {
+    rig.a.qp.enqueue(rig.a.datagram(rig.b.lid, rig.b.qp.qpn, 8));
+  }
+  ASSERT_EQ(rig.a.qp.modify(SOFTIB_QPS_RTS), 0);
+  EXPECT_EQ(statuses(rig.a.send_cq), Statuses(63, SOFTIB_WC_WR_FLUSH_ERR));
+  EXPECT_TRUE(rig.link.sent.empty());
+}
+
 TEST_F(QpState, AFailedModifyChangesNothing) {
   using Change = std::pair<std::uint32_t, std::function<void(softib_hw_qp_attr&)>>;
   const softib_hw_qp_attr before = a.qp.query();

@@ -146,6 +146,18 @@ TEST(Remote, AFaultAtOneEndHarmsBothDirections) {
   }
 }
 
+TEST(Remote, SmpsFillADelayingCableAndAreThenDropped) {
+  Joined line;
+  line.chain.set_fault(kLeft, {kSecondNs, 0, 0, 0});
+  fabric::Node& node = static_cast<fabric::Fabric*>(line.chain.fabric())->nodes()[kLeft.node];
+  Mad mad{};
+  mad.start(MadClass::kSubn, 1, Method::kGet, Attr::kNodeInfo);
+  for (int i = 0; i < 2100; ++i) {
+    node.send(0, {line.b.lid, kDefaultPKey, 0}, mad);
+  }
+  EXPECT_EQ(line.chain.count(kLeft, "cable_full"), 2100U - 2048);
+}
+
 TEST(Remote, SilenceInOneDirectionTakesBothEndsDownUntilItEnds) {
   Joined line;
   sim::run_for(3 * RemoteCable::kSilenceNs);
