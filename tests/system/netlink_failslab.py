@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """Control requests with each of their allocations failing in turn."""
 
+import itertools
 import os
 import socket
 import unittest
+from pathlib import Path
 from typing import Callable
 
 from netlink_protocol import (
@@ -58,12 +60,23 @@ class Failslab(unittest.TestCase):
         self.control.request(self.control.family_id, FABRIC_GET, b"", flags=1)
         return parse(self.control.recv(8192)[20:])[A_GENERATION]
 
+    def fail_only_near_softib(self) -> None:
+        """Spares each allocation that has no frame of softib's among its nearest callers."""
+        modules = map(str.split, Path("/proc/modules").read_text().splitlines())
+        start, size = next((int(m[5], 16), int(m[1])) for m in modules if m[0] == "softib")
+        wanted = {"require-start": start, "require-end": start + size, "stacktrace-depth": 8}
+        for kind in "failslab", "fail_page_alloc":
+            for name, value in wanted.items():
+                setting = Path("/sys/kernel/debug", kind, name)
+                self.addCleanup(setting.write_text, setting.read_text())
+                setting.write_text(str(value))
+
     def fail_each(
-        self, call: Callable[[], bool], undo: Callable[[], bool], most: int = 1000
+        self, call: Callable[[], bool], undo: Callable[[], bool], most: int | None = None
     ) -> None:
         """undo() tells whether there was anything to undo."""
         refusals = 0
-        for nth in range(1, most):
+        for nth in itertools.islice(itertools.count(1), most):
             os.pwrite(self.fail_nth, b"%d" % nth, 0)
             try:
                 done = call()
@@ -77,6 +90,7 @@ class Failslab(unittest.TestCase):
             if not reached:
                 self.assertTrue(done)
                 break
+        print(f"{self.id()}: {nth} tries, {refusals} refused")
         self.assertGreater(refusals, 2)
 
     def drain(self) -> None:
@@ -96,9 +110,10 @@ class Failslab(unittest.TestCase):
         self.fail_each(self.load, replaced)
 
     def test_attach(self) -> None:
-        """softib's own allocations come first. ib_core then makes thousands."""
+        """ib_core makes thousands of its own, and in between has softib make QP0 and QP1."""
+        self.fail_only_near_softib()
         guid = number(A_NODE_GUID, "Q", 0x100)
-        most = 150 if os.environ.get("LONG") else 25
+        most = None if os.environ.get("LONG") else 25
         self.fail_each(lambda: self.succeeds(ATTACH, guid), lambda: self.succeeds(DETACH, guid), most)
         self.assertTrue(self.succeeds(ATTACH, guid))
 
