@@ -71,12 +71,10 @@ class Failslab(unittest.TestCase):
                 self.addCleanup(setting.write_text, setting.read_text())
                 setting.write_text(str(value))
 
-    def fail_each(
-        self, call: Callable[[], bool], undo: Callable[[], bool], most: int | None = None
-    ) -> None:
+    def fail_each(self, call: Callable[[], bool], undo: Callable[[], bool]) -> None:
         """undo() tells whether there was anything to undo."""
         refusals = 0
-        for nth in itertools.islice(itertools.count(1), most):
+        for nth in itertools.count(1):
             os.pwrite(self.fail_nth, b"%d" % nth, 0)
             try:
                 done = call()
@@ -113,8 +111,7 @@ class Failslab(unittest.TestCase):
         """ib_core makes thousands of its own, and in between has softib make QP0 and QP1."""
         self.fail_only_near_softib()
         guid = number(A_NODE_GUID, "Q", 0x100)
-        most = None if os.environ.get("LONG") else 25
-        self.fail_each(lambda: self.succeeds(ATTACH, guid), lambda: self.succeeds(DETACH, guid), most)
+        self.fail_each(lambda: self.succeeds(ATTACH, guid), lambda: self.succeeds(DETACH, guid))
         self.assertTrue(self.succeeds(ATTACH, guid))
 
     def test_remote_cable(self) -> None:
