@@ -147,6 +147,14 @@ expect_pingpong() {
 	done
 }
 
+# A new OpenSM brings the subnet up, and data crosses it.
+expect_working_again() {
+	stop_sm
+	start_sm
+	wait_active
+	expect_pingpong softib0 softib1 ibv_rc_pingpong -e
+}
+
 # expect_perftest SERVER_DEVICE CLIENT_DEVICE PROGRAM BYTES ITERATIONS [ARGUMENT...]
 expect_perftest() {
 	local size=(-s "$4")

@@ -6,6 +6,11 @@ export SOAK_SECONDS=10
 [[ ! $LONG ]] || SOAK_SECONDS=1800
 time_limit $((60 + SOAK_SECONDS / 3))
 
+clear_faults() {
+	softib fault softib0/1 --clear
+	softib fault softib1/1 --clear
+}
+
 # One mishap, chosen by a seeded sequence.
 disturb() {
 	local port=softib$((RANDOM % 2))/1
@@ -16,7 +21,7 @@ disturb() {
 	2) softib link $port down && sleep $((RANDOM % 3)) && softib link $port up ;;
 	3) stop_sm && launch_sm softib0 ;;
 	4) softib capture $port -w /dev/null -c 100 2>/dev/null & ;;
-	*) softib fault softib0/1 --clear && softib fault softib1/1 --clear ;;
+	*) clear_faults ;;
 	esac
 }
 
@@ -40,10 +45,6 @@ test_mixed_verbs_outlast_faults_and_sm_restarts() {
 	softib why --counts
 
 	# A fabric that had stopped for good would only have shown as more failed requests.
-	softib fault softib0/1 --clear
-	softib fault softib1/1 --clear
-	stop_sm
-	start_sm
-	wait_active
-	expect_pingpong softib0 softib1 ibv_rc_pingpong -e
+	clear_faults
+	expect_working_again
 }

@@ -63,13 +63,6 @@ expect_fatal_event() {
 	recipe nvme down >/dev/null
 }
 
-expect_working_again() {
-	stop_sm
-	start_sm
-	wait_active
-	expect_pingpong softib0 softib1 ibv_rc_pingpong -e
-}
-
 test_kill_in_mid_transfer() {
 	local victim
 

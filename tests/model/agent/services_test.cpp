@@ -260,18 +260,14 @@ class Ping : public ActiveSubnet {
     path.dlid.set(dlid);
     path.p_key.set(0xffff);
     path.mtu = 0x84;
-    reply.method = Method::kGetResp;
-    reply.status.set(status);
     reply.write(kSaData, path);
-    host().ask(query.burst.slid, reply);
+    respond(query.burst.slid, reply, status);
   }
 
-  // Answers a probe that has reached the host.
-  void answer_probe(const Received& probe, std::uint16_t status) {
-    Mad reply = probe.mad();
+  void respond(std::uint16_t dlid, Mad reply, std::uint16_t status) {
     reply.method = Method::kGetResp;
     reply.status.set(status);
-    host().ask(probe.burst.slid, reply);
+    host().ask(dlid, reply);
   }
 
   static void done(void* context, const softib_ping_result* result) {
@@ -332,8 +328,8 @@ TEST_F(Ping, TakesOnlyTheFirstAnswerAndReportsItsStatus) {
   ASSERT_EQ(start(near, a), 0);
   answer(lid(a));
   const Received probe = host().inbox.back();
-  answer_probe(probe, 0x000c);
-  answer_probe(probe, 0);
+  respond(probe.burst.slid, probe.mad(), 0x000c);
+  respond(probe.burst.slid, probe.mad(), 0);
   ASSERT_EQ(results.size(), 1U);
   EXPECT_EQ(results[0].status, -EPROTO);
   EXPECT_STREQ(results[0].error.text, "LID 1 answered with status 0x000c");
