@@ -190,7 +190,7 @@ int softib_builder_finish(struct softib_builder *builder,
 			  struct softib_fabric **fabric,
 			  struct softib_error *error);
 
-/* Ends its pings and taps. It must have no CA lent out and no remote cable. */
+/* Ends its pings and taps. It must have no CA attached and no remote cable. */
 void softib_fabric_destroy(struct softib_fabric *fabric);
 
 /* Looking */
@@ -213,7 +213,7 @@ uint32_t softib_fabric_find_description(struct softib_fabric *fabric,
 /* The record has the description and system image GUID now in force. */
 struct softib_node_state {
 	struct softib_node_record record;
-	bool lent;
+	bool attached;
 };
 
 int softib_fabric_query_node(struct softib_fabric *fabric, uint32_t node,
@@ -317,23 +317,23 @@ int softib_fabric_check_routes(struct softib_fabric *fabric,
 /* Attaching */
 
 /**
- * softib_fabric_lend() - lend a CA out, for softib_hw_open()
+ * softib_fabric_attach() - give a CA to an adapter, for softib_hw_open()
  * @fabric: the fabric
  * @node: a CA
  * @ca: returns it
  * @error: the cause of a failure
  *
- * Return: 0, -ENOENT, -EINVAL if the node is no CA, -EBUSY if it is lent
+ * Return: 0, -ENOENT, -EINVAL if the node is no CA, -EBUSY if it is attached
  * already, or -ENOMEM.
  */
-int softib_fabric_lend(struct softib_fabric *fabric, uint32_t node,
+int softib_fabric_attach(struct softib_fabric *fabric, uint32_t node,
 		       struct softib_ca **ca, struct softib_error *error);
 
 /*
  * Takes a CA back, after softib_hw_close(). It needn't wait for its turn, but
  * must return before the fabric is destroyed.
  */
-void softib_fabric_take_back(struct softib_ca *ca);
+void softib_fabric_detach(struct softib_ca *ca);
 
 /* Joining other machines */
 

@@ -17,7 +17,7 @@
 extern "C" {
 #endif
 
-struct softib_ca;	/* a CA that the fabric has lent out: see fabric.h */
+struct softib_ca;	/* an attached CA: see fabric.h */
 struct softib_hw;
 struct softib_hw_cq;
 struct softib_hw_qp;
@@ -92,7 +92,7 @@ struct softib_hw_ops {
 
 /**
  * softib_hw_open() - power an adapter on, which bounces its links
- * @ca: the node that it is; stays lent until softib_hw_close() returns
+ * @ca: the node that it is; stays attached until softib_hw_close() returns
  * @ops: kept until then
  * @context: for @ops->port_event
  * @hw: returns the adapter

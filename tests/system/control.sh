@@ -13,7 +13,7 @@ test_attach_and_detach_while_the_subnet_runs() {
 	wait_active
 	expect_pingpong lab_0 softib2 ibv_rc_pingpong -e
 
-	expect_status 1 'attached|lent' softib attach host4
+	expect_status 1 'attached' softib attach host4
 	expect_status 1 'CA|switch' softib attach leaf1
 	softib detach lab_0
 	expect_status 1 'not attached' softib detach host4

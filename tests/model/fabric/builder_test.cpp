@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Building a fabric, finding its nodes and lending them.
+// Building a fabric, finding its nodes and attaching them.
 #include <cerrno>
 #include <functional>
 
@@ -141,12 +141,12 @@ TEST_F(Build, DescriptionsAreMatchedWhole) {
   EXPECT_EQ(softib_fabric_find_description(fabric, "node", &node), 0U);
 }
 
-TEST_F(Build, OnlyAFreeCaIsLentAndDetachingBouncesItsLink) {
+TEST_F(Build, OnlyAFreeCaIsAttachedAndDetachingBouncesItsLink) {
   build({a, b});
   EXPECT_EQ(counter({right, 1}, SOFTIB_COUNTER_LINK_DOWNED), 0U);
   softib_ca* ca = nullptr;
-  EXPECT_EQ(softib_fabric_lend(fabric, b, &ca, &error), -EBUSY);
-  EXPECT_EQ(softib_fabric_lend(fabric, left, &ca, &error), -EINVAL);
+  EXPECT_EQ(softib_fabric_attach(fabric, b, &ca, &error), -EBUSY);
+  EXPECT_EQ(softib_fabric_attach(fabric, left, &ca, &error), -EINVAL);
 
   bring_up();
   hosts.erase(b);
@@ -165,7 +165,7 @@ TEST_F(Build, EachAllocationMayFail) {
       result = softib_fabric_set_fault(fabric, {left, 1}, &delay, &error);
     }
     if (result == 0) {
-      result = softib_fabric_lend(fabric, a, &ca, &error);
+      result = softib_fabric_attach(fabric, a, &ca, &error);
     }
     if (result == 0) {
       hosts.try_emplace(a, ca);

@@ -19,7 +19,7 @@ TEST_F(Control, NodesReadBackAsTheyWereGiven) {
     EXPECT_EQ(found.record.type, nodes[node].type);
     EXPECT_EQ(found.record.num_ports, nodes[node].num_ports);
     EXPECT_STREQ(found.record.description, nodes[node].description);
-    EXPECT_EQ(found.lent, hosts.contains(node));
+    EXPECT_EQ(found.attached, hosts.contains(node));
   }
   EXPECT_EQ(softib_fabric_query_node(fabric, nodes.size(), &found), -ENOENT);
 }

@@ -77,11 +77,11 @@ struct Received {
 // Keeps what it receives, and sends from port 1.
 class Host final : public CaClient, public Sender {
  public:
-  explicit Host(softib_ca* lent) : ca(*static_cast<Ca*>(lent)) { ca.connect(*this); }
+  explicit Host(softib_ca* attached) : ca(*static_cast<Ca*>(attached)) { ca.connect(*this); }
   ~Host() {
     ca.port(1).unpark(*this);
     ca.disconnect();
-    softib_fabric_take_back(&ca);
+    softib_fabric_detach(&ca);
   }
 
   void receive(std::uint8_t /*port*/, const Burst& burst, Runner& /*runner*/) override {
@@ -259,7 +259,7 @@ class Rig : public testing::Test {
     ASSERT_EQ(try_build(), 0) << error.text;
     for (const std::uint32_t node : attached) {
       softib_ca* ca = nullptr;
-      ASSERT_EQ(softib_fabric_lend(fabric, node, &ca, &error), 0) << error.text;
+      ASSERT_EQ(softib_fabric_attach(fabric, node, &ca, &error), 0) << error.text;
       hosts.try_emplace(node, ca);
     }
     find_paths();

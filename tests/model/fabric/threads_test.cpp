@@ -29,9 +29,9 @@ TEST_F(Threads, NoPacketIsLostOrMiscountedWhileCablesAndTablesChange) {
   const std::array ends{near, far};
   std::array<Ca*, 2> cas{};
   for (std::size_t i = 0; i < ends.size(); ++i) {
-    softib_ca* lent = nullptr;
-    ASSERT_EQ(softib_fabric_lend(fabric, ends[i], &lent, &error), 0);
-    cas[i] = static_cast<Ca*>(lent);
+    softib_ca* attached = nullptr;
+    ASSERT_EQ(softib_fabric_attach(fabric, ends[i], &attached, &error), 0);
+    cas[i] = static_cast<Ca*>(attached);
     cas[i]->connect(adapters[i]);
     for (const PortState wanted : {PortState::kArmed, PortState::kActive}) {
       PortInfo info = port_info({a, 1});
@@ -82,7 +82,7 @@ TEST_F(Threads, NoPacketIsLostOrMiscountedWhileCablesAndTablesChange) {
   EXPECT_EQ(counter({far, 1}, SOFTIB_COUNTER_RCV_PKTS) - counted, kPackets + adapters[1].mads);
   for (Ca* ca : cas) {
     ca->disconnect();
-    softib_fabric_take_back(ca);
+    softib_fabric_detach(ca);
   }
 }
 

@@ -44,15 +44,15 @@ Chain::Chain(std::uint32_t switches) {
 }
 
 Chain::~Chain() {
-  for (softib_ca* ca : lent_) {
-    softib_fabric_take_back(ca);
+  for (softib_ca* ca : attached_) {
+    softib_fabric_detach(ca);
   }
 }
 
-softib_ca* Chain::lend(std::uint32_t node) {
+softib_ca* Chain::attach(std::uint32_t node) {
   softib_ca* ca = nullptr;
-  must(softib_fabric_lend(fabric(), node, &ca, nullptr));
-  return lent_.emplace_back(ca);
+  must(softib_fabric_attach(fabric(), node, &ca, nullptr));
+  return attached_.emplace_back(ca);
 }
 
 softib_port_state Chain::state(softib_port_id port) const {
@@ -114,7 +114,7 @@ void Chain::activate() const {
 
 Station::Station(Chain& chain, std::uint32_t node, softib_qp_type type, std::uint32_t memory_bytes)
     : lid(node + 1),
-      ca(chain.lend(node)),
+      ca(chain.attach(node)),
       adapter(ca, true),
       mr(adapter, memory_bytes),
       qp(adapter, cq, cq, {.type = type}) {}

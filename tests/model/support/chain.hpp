@@ -28,7 +28,7 @@ class Chain {
   void route(std::uint32_t node, std::uint16_t dlid, std::uint8_t port) const;
 
   [[nodiscard]] softib_fabric* fabric() const { return fabric_.get(); }
-  softib_ca* lend(std::uint32_t node);
+  softib_ca* attach(std::uint32_t node);
 
   [[nodiscard]] softib_port_state state(softib_port_id port) const;
   [[nodiscard]] std::uint64_t counter(softib_port_id port, softib_counter which) const;
@@ -38,7 +38,7 @@ class Chain {
 
  private:
   std::unique_ptr<softib_fabric, void (*)(softib_fabric*)> fabric_{nullptr, softib_fabric_destroy};
-  std::vector<softib_ca*> lent_;
+  std::vector<softib_ca*> attached_;
 };
 
 // An adapter with a QP, its CQ and some memory.

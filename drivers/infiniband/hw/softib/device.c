@@ -36,7 +36,7 @@ static void softib_dealloc_driver(struct ib_device *ibdev)
 	if (dev->hw)
 		softib_hw_close(dev->hw);
 	if (dev->ca)
-		softib_fabric_take_back(dev->ca);
+		softib_fabric_detach(dev->ca);
 	platform_device_unregister(dev->parent);
 	ibdev->dev.parent = NULL;
 	kfree(dev->ports);
@@ -152,7 +152,7 @@ struct softib_dev *softib_dev_create(struct softib_fabric *fabric, u32 node,
 	spin_lock_init(&dev->event_lock);
 	dev->node = node;
 
-	err = softib_fabric_lend(fabric, node, &ca, error);
+	err = softib_fabric_attach(fabric, node, &ca, error);
 	if (err)
 		goto err_discard;
 	dev->ca = ca;

@@ -139,7 +139,7 @@ static int put_node(struct sk_buff *msg, const void *data)
 {
 	const struct node_entry *entry = data;
 	const struct softib_node_record *node = &entry->state.record;
-	const struct softib_dev *dev = entry->state.lent ? softib_dev_by_node(entry->index) : NULL;
+	const struct softib_dev *dev = entry->state.attached ? softib_dev_by_node(entry->index) : NULL;
 
 	return nla_put_u32(msg, SOFTIB_NL_NODE_INDEX, entry->index) ||
 	       softib_nl_put_u64(msg, SOFTIB_NL_NODE_GUID, node->guid) ||

@@ -67,7 +67,7 @@ struct softib_port {
  * struct softib_dev - an attached CA
  * @ibdev: its name is dev_name(&ibdev.dev)
  * @hw: the adapter
- * @ca: the node that the fabric has lent
+ * @ca: the node, in the fabric
  * @parent: stands where a PCI function would
  * @list: in softib_devices
  * @node: its number in the fabric

@@ -12,7 +12,7 @@
 namespace softib::agent {
 
 // Its maker fills the request, and hands it over with Transactions::start().
-class Transaction : public Link<Transaction> {
+class Transaction : public Listed<Transaction> {
  public:
   enum class End : std::uint8_t { kAnswered, kTimedOut, kFlushed };
 

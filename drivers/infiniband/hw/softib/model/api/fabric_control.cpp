@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// fabric.h: looking at a fabric, lending its CAs, breaking it and watching it.
+// fabric.h: looking at a fabric, attaching its CAs, breaking it and watching it.
 #include <softib/fabric.h>
 
 #include <algorithm>
 #include <array>
 
 #include "api/lookup.hpp"
-#include "fabric/lent_ca.hpp"
+#include "fabric/attached_ca.hpp"
 #include "fabric/link.hpp"
 #include "fabric/remote_cable.hpp"
 
@@ -128,7 +128,7 @@ template <typename Action>
 auto with_counter(Port& port, std::uint32_t number, Action action) {
   return number < SOFTIB_COUNTER_COUNT
              ? action(port.node->settled_counters(port), static_cast<softib_counter>(number))
-             : action(port.node->lent->port(port.number).counters,
+             : action(port.node->attached->port(port.number).counters,
                       static_cast<softib_hw_counter>(number - SOFTIB_COUNTER_COUNT));
 }
 
@@ -139,7 +139,7 @@ Error change_counters(Port& port, std::span<const softib_counter_change> changes
     if (name == nullptr) {
       return refuse(error, Error::kInvalid, "there is no counter number ", change.counter);
     }
-    if (change.counter >= SOFTIB_COUNTER_COUNT && port.node->lent == nullptr) {
+    if (change.counter >= SOFTIB_COUNTER_COUNT && port.node->attached == nullptr) {
       return refuse(error, Error::kInvalid, "only an attached CA has ", name);
     }
     if (change.op > SOFTIB_COUNTER_RATE) {
@@ -225,7 +225,7 @@ int softib_fabric_query_node(softib_fabric* fabric, std::uint32_t node, softib_n
     record.num_ports = found.port_count;
     record.enhanced_port0 = found.switching.enhanced_port0;
     std::copy(found.description.begin(), found.description.end(), record.description);
-    state->lent = found.lent != nullptr;
+    state->attached = found.attached != nullptr;
     return Error::kNone;
   });
 }
@@ -237,28 +237,28 @@ int softib_fabric_query_port(softib_fabric* fabric, softib_port_id id, softib_po
   });
 }
 
-int softib_fabric_lend(softib_fabric* fabric, std::uint32_t node, softib_ca** ca,
-                       softib_error* error) {
+int softib_fabric_attach(softib_fabric* fabric, std::uint32_t node, softib_ca** ca,
+                         softib_error* error) {
   return with_node(fabric, node, error, [&](Node& found) {
     if (found.type != NodeType::kCa) {
       return refuse(error, Error::kInvalid, name_of(found), " is a ",
                     found.is_switch() ? "switch" : "router", "; only a CA can be attached");
     }
-    if (found.lent != nullptr) {
+    if (found.attached != nullptr) {
       return refuse(error, Error::kBusy, name_of(found), " is already attached");
     }
-    if (LentCa::lend(found) == nullptr) {
+    if (AttachedCa::attach(found) == nullptr) {
       return no_memory(error);
     }
-    *ca = found.lent;
+    *ca = found.attached;
     return Error::kNone;
   });
 }
 
-void softib_fabric_take_back(softib_ca* ca) {
-  auto* lent = static_cast<LentCa*>(ca);
-  const Guard guard(lent->node().fabric->mutex);
-  lent->take_back();
+void softib_fabric_detach(softib_ca* ca) {
+  auto* attached = static_cast<AttachedCa*>(ca);
+  const Guard guard(attached->node().fabric->mutex);
+  attached->detach();
 }
 
 int softib_fabric_set_link(softib_fabric* fabric, softib_port_id id, bool plugged,
@@ -310,10 +310,10 @@ int softib_fabric_query_counters(softib_fabric* fabric, softib_port_id id,
 int softib_fabric_query_hw_counters(softib_fabric* fabric, softib_port_id id,
                                     std::uint64_t* values) {
   return with_port(fabric, id, nullptr, [&](const Port& port) {
-    if (port.node->lent == nullptr) {
+    if (port.node->attached == nullptr) {
       return Error::kNotFound;
     }
-    port.node->lent->port(port.number).counters.read({values, SOFTIB_HW_COUNTER_COUNT});
+    port.node->attached->port(port.number).counters.read({values, SOFTIB_HW_COUNTER_COUNT});
     return Error::kNone;
   });
 }

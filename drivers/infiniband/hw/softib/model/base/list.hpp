@@ -11,7 +11,7 @@ class List;
 
 // Public base of an element of List<T>. It is on one list at a time.
 template <typename T>
-class Link : Immovable {
+class Listed : Immovable {
  public:
   [[nodiscard]] bool linked() const { return next_ != nullptr; }
 
@@ -23,8 +23,8 @@ class Link : Immovable {
 
  private:
   friend class List<T>;
-  Link* next_ = nullptr;
-  Link* previous_ = nullptr;
+  Listed* next_ = nullptr;
+  Listed* previous_ = nullptr;
 };
 
 template <typename T>
@@ -36,13 +36,13 @@ class List {
 
   // These give null at the end.
   [[nodiscard]] T* front() const { return element(head_.next_); }
-  [[nodiscard]] T* next(const Link<T>& link) const { return element(link.next_); }
+  [[nodiscard]] T* next(const Listed<T>& item) const { return element(item.next_); }
 
-  void push_back(Link<T>& link) {
-    link.next_ = &head_;
-    link.previous_ = head_.previous_;
-    head_.previous_->next_ = &link;
-    head_.previous_ = &link;
+  void push_back(Listed<T>& item) {
+    item.next_ = &head_;
+    item.previous_ = head_.previous_;
+    head_.previous_->next_ = &item;
+    head_.previous_ = &item;
   }
 
   T* pop_front() {
@@ -54,9 +54,9 @@ class List {
   }
 
  private:
-  T* element(Link<T>* link) const { return link == &head_ ? nullptr : static_cast<T*>(link); }
+  T* element(Listed<T>* item) const { return item == &head_ ? nullptr : static_cast<T*>(item); }
 
-  Link<T> head_;
+  Listed<T> head_;
 };
 
 }  // namespace softib

@@ -12,7 +12,7 @@ class Runner;
 
 // Something with work to do, such as a QP or an agent. It sees to it that it is on one runner at a
 // time, and that it outlives its stay there.
-class Runnable : public Link<Runnable> {
+class Runnable : public Listed<Runnable> {
  public:
   // Does a bounded piece of work, such as moving one burst. Called with no lock held and outside
   // any read section, so it may sleep. True asks for another step; after false the runner never

@@ -11,7 +11,7 @@
 #include "fabric/node.hpp"
 #include "wire/packet.hpp"
 
-struct softib_tap : softib::Link<softib_tap> {
+struct softib_tap : softib::Listed<softib_tap> {
   softib::fabric::Cable* cable = nullptr;  // Null once it has ended.
   const softib::fabric::Port* port = nullptr;
   const softib_tap_ops* ops = nullptr;

@@ -28,7 +28,7 @@ Fabric::~Fabric() {
     Destroy()(cable);
   }
   for (const Node& node : nodes_) {
-    SOFTIB_CHECK(node.lent == nullptr);
+    SOFTIB_CHECK(node.attached == nullptr);
   }
 }
 

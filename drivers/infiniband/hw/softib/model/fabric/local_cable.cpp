@@ -16,7 +16,7 @@ constexpr unsigned kBatchPackets = 64;
 }  // namespace
 
 // A copy of a packet that is still on its way.
-struct LocalCable::Held : Link<Held> {
+struct LocalCable::Held : Listed<Held> {
   Burst packet;
   Array<std::byte> bytes;
   Extent extent;

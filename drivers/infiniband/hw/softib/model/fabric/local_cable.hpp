@@ -8,7 +8,7 @@
 
 namespace softib::fabric {
 
-class LocalCable final : public Cable, public Link<LocalCable> {
+class LocalCable final : public Cable, public Listed<LocalCable> {
  public:
   explicit LocalCable(Port& end);
   // Nothing else may be running in the fabric.

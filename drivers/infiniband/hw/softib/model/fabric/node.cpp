@@ -2,8 +2,8 @@
 #include "fabric/node.hpp"
 
 #include "agent/transactions.hpp"
+#include "fabric/attached_ca.hpp"
 #include "fabric/forward.hpp"
-#include "fabric/lent_ca.hpp"
 #include "fabric/link.hpp"
 #include "fabric/mailroom.hpp"
 #include "fabric/remote_cable.hpp"
@@ -41,8 +41,8 @@ RemoteCable* Port::remote() const {
 }
 
 void Node::port_programmed(agent::ManagedPort& port) {
-  if (lent != nullptr) {
-    lent->refresh(port.number);
+  if (attached != nullptr) {
+    attached->refresh(port.number);
   }
   if (agent::Transactions* pending = transactions()) {
     pending->reconsider();

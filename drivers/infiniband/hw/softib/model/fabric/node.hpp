@@ -14,7 +14,7 @@ namespace softib::fabric {
 
 class Cable;
 class Fabric;
-class LentCa;
+class AttachedCa;
 class Node;
 class RemoteCable;
 
@@ -77,7 +77,7 @@ class Node final : public agent::ManagedNode {
   Port* ports = nullptr;       // From first_port() on.
   Published<CaClient> client;  // Of a CA whose adapter is on.
   Fabric* fabric = nullptr;
-  LentCa* lent = nullptr;
+  AttachedCa* attached = nullptr;
 };
 
 // How a node or a port appears in an error.

@@ -43,7 +43,7 @@ class RemoteCable final : public softib_remote, public Cable, Runnable, Sender {
 
  private:
   // A packet's bytes on their way out or in.
-  struct Held : Link<Held> {
+  struct Held : Listed<Held> {
     [[nodiscard]] std::span<std::uint8_t> bytes() { return {buffer.data(), length}; }
 
     std::uint64_t entered_ns = 0;

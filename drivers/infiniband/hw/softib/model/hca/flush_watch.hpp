@@ -15,7 +15,7 @@ namespace softib {
 
 class FlushWatch {
  public:
-  struct Entry : Link<Entry> {
+  struct Entry : Listed<Entry> {
     Entry(const softib_ring_header* header, Work& flush) : ring(header), work(flush) {}
 
     const softib_ring_header* const ring;

@@ -21,8 +21,8 @@ struct softib_ca {};
 
 namespace softib {
 
-// One who can be parked on a full cable. The link and the members are the fabric's to use.
-class Sender : public Link<Sender> {
+// One who can be parked on a full cable. Its list and its members are the fabric's to use.
+class Sender : public Listed<Sender> {
  public:
   // There is room again, or the cable has gone. Only queues work, so any lock may be held.
   virtual void resume() = 0;
@@ -83,7 +83,7 @@ class CaClient {
   ~CaClient() = default;
 };
 
-// A CA that has been lent out. These calls may sleep, but for the first two. Port numbers have been
+// A CA that has been attached. These calls may sleep, but for the first two. Port numbers have been
 // checked. hw.h documents the commands.
 class Ca : public softib_ca {
  public:

@@ -8,15 +8,15 @@
 
 namespace softib::fabric {
 
-class LentCa final : public Ca {
+class AttachedCa final : public Ca {
  public:
   // These three need the fabric's mutex. Null if memory runs out.
-  static LentCa* lend(Node& node);
-  void take_back();
+  static AttachedCa* attach(Node& node);
+  void detach();
   // Brings a port's registers, and the adapter's idea of its state, up to date.
   void refresh(std::uint8_t number);
 
-  explicit LentCa(Node& node) : node_(node) {}
+  explicit AttachedCa(Node& node) : node_(node) {}
   [[nodiscard]] Node& node() const { return node_; }
 
   [[nodiscard]] std::uint8_t port_count() const override { return node_.port_count; }
@@ -33,7 +33,7 @@ class LentCa final : public Ca {
                                void* reply) override;
 
  private:
-  struct LentPort final : CaPort {
+  struct AttachedPort final : CaPort {
     std::uint32_t transmit(Burst& burst, Sender& sender, Runner& runner) override;
     void unpark(Sender& sender) override;
     void drop(const Burst& burst, DropReason reason, Runner& runner) override;
@@ -46,7 +46,7 @@ class LentCa final : public Ca {
   void reboot();
 
   Node& node_;
-  Array<LentPort> ports_;
+  Array<AttachedPort> ports_;
 };
 
 }  // namespace softib::fabric

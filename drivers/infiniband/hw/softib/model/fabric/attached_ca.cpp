@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "fabric/lent_ca.hpp"
+#include "fabric/attached_ca.hpp"
 
 #include <algorithm>
 
@@ -16,25 +16,25 @@
 
 namespace softib::fabric {
 
-SOFTIB_FLATTEN std::uint32_t LentCa::LentPort::transmit(Burst& burst, Sender& sender,
-                                                        Runner& runner) {
+SOFTIB_FLATTEN std::uint32_t AttachedCa::AttachedPort::transmit(Burst& burst, Sender& sender,
+                                                                Runner& runner) {
   return fabric::transmit(*port, burst, sender, runner);
 }
 
-void LentCa::LentPort::unpark(Sender& sender) { Cable::unpark(sender); }
+void AttachedCa::AttachedPort::unpark(Sender& sender) { Cable::unpark(sender); }
 
-void LentCa::LentPort::drop(const Burst& burst, DropReason reason, Runner& /*runner*/) {
+void AttachedCa::AttachedPort::drop(const Burst& burst, DropReason reason, Runner& /*runner*/) {
   fabric::drop(*port, burst, reason);
 }
 
-void LentCa::LentPort::report(const Failure& failure) {
+void AttachedCa::AttachedPort::report(const Failure& failure) {
   port->node->fabric->journal.note_failure(*port, failure);
 }
 
-LentCa* LentCa::lend(Node& node) {
-  Box<LentCa> ca = make_box<LentCa>(Alloc::kNoIo, node);
+AttachedCa* AttachedCa::attach(Node& node) {
+  Box<AttachedCa> ca = make_box<AttachedCa>(Alloc::kNoIo, node);
   if (ca) {
-    ca->ports_ = Array<LentPort>::make(node.port_count, Alloc::kNoIo);
+    ca->ports_ = Array<AttachedPort>::make(node.port_count, Alloc::kNoIo);
   }
   if (!ca || ca->ports_.empty()) {
     return nullptr;
@@ -43,20 +43,20 @@ LentCa* LentCa::lend(Node& node) {
     ca->ports_[port.number - 1].port = &port;
     ca->refresh(port.number);
   }
-  node.lent = ca.release();
-  return node.lent;
+  node.attached = ca.release();
+  return node.attached;
 }
 
-void LentCa::take_back() {
+void AttachedCa::detach() {
   SOFTIB_CHECK(node_.client.get() == nullptr);
-  node_.lent = nullptr;
+  node_.attached = nullptr;
   Destroy()(this);
 }
 
-void LentCa::refresh(std::uint8_t number) {
-  LentPort& lent = ports_[number - 1];
-  const Port& port = *lent.port;
-  PortRegisters& registers = lent.registers;
+void AttachedCa::refresh(std::uint8_t number) {
+  AttachedPort& attached = ports_[number - 1];
+  const Port& port = *attached.port;
+  PortRegisters& registers = attached.registers;
   registers.lid.set(port.lid.get());
   registers.lmc.set(port.lmc.get());
   registers.mtu_cap.set(node_.common->mtu_cap);
@@ -70,18 +70,18 @@ void LentCa::refresh(std::uint8_t number) {
 
   const bool active = port.state.get() == PortState::kActive;
   CaClient* client = node_.client.get();
-  if (std::exchange(lent.active, active) != active && client != nullptr) {
+  if (std::exchange(attached.active, active) != active && client != nullptr) {
     client->port_changed(number, active);
   }
 }
 
-void LentCa::connect(CaClient& client) {
+void AttachedCa::connect(CaClient& client) {
   const Guard guard(node_.fabric->mutex);
   reboot();
   node_.client.set(&client);
 }
 
-void LentCa::disconnect() {
+void AttachedCa::disconnect() {
   {
     const Guard guard(node_.fabric->mutex);
     node_.client.set(nullptr);
@@ -91,7 +91,7 @@ void LentCa::disconnect() {
 }
 
 // What the subnet manager has programmed survives, so that the node keeps its LIDs.
-void LentCa::reboot() {
+void AttachedCa::reboot() {
   if (agent::Transactions* transactions = node_.transactions()) {
     transactions->flush();
   }
@@ -104,7 +104,7 @@ void LentCa::reboot() {
   }
 }
 
-void LentCa::query_node(softib_hw_node_attr& attr) {
+void AttachedCa::query_node(softib_hw_node_attr& attr) {
   const Guard guard(node_.fabric->mutex);
   attr.node_guid = node_.guid;
   attr.sys_image_guid = node_.system_image_guid;
@@ -113,7 +113,7 @@ void LentCa::query_node(softib_hw_node_attr& attr) {
   std::copy(node_.description.begin(), node_.description.end(), attr.description);
 }
 
-void LentCa::set_description(std::span<const char, SOFTIB_NODE_DESC_SIZE> description) {
+void AttachedCa::set_description(std::span<const char, SOFTIB_NODE_DESC_SIZE> description) {
   const Guard guard(node_.fabric->mutex);
   if (std::equal(description.begin(), description.end(), node_.description.begin())) {
     return;
@@ -124,7 +124,7 @@ void LentCa::set_description(std::span<const char, SOFTIB_NODE_DESC_SIZE> descri
   }
 }
 
-void LentCa::set_sys_image_guid(std::uint64_t guid) {
+void AttachedCa::set_sys_image_guid(std::uint64_t guid) {
   const Guard guard(node_.fabric->mutex);
   if (std::exchange(node_.system_image_guid, guid) == guid) {
     return;
@@ -134,7 +134,7 @@ void LentCa::set_sys_image_guid(std::uint64_t guid) {
   }
 }
 
-void LentCa::query_port(std::uint8_t number, softib_hw_port_attr& attr) {
+void AttachedCa::query_port(std::uint8_t number, softib_hw_port_attr& attr) {
   const Guard guard(node_.fabric->mutex);
   const Port& port = node_.port(number);
   const PortInfo info = agent::port_info(node_, port);
@@ -161,12 +161,12 @@ void LentCa::query_port(std::uint8_t number, softib_hw_port_attr& attr) {
   };
 }
 
-void LentCa::query_counters(std::uint8_t number, std::span<std::uint64_t> values) {
+void AttachedCa::query_counters(std::uint8_t number, std::span<std::uint64_t> values) {
   const Guard guard(node_.fabric->mutex);
   port(number).counters.read(values);
 }
 
-Error LentCa::modify_port(std::uint8_t number, const softib_hw_port_modify& modify) {
+Error AttachedCa::modify_port(std::uint8_t number, const softib_hw_port_modify& modify) {
   if (((modify.set_capabilities | modify.clear_capabilities) & ~agent::kSoftwareCapabilities) !=
       0) {
     return Error::kInvalid;
@@ -185,8 +185,8 @@ Error LentCa::modify_port(std::uint8_t number, const softib_hw_port_modify& modi
   return Error::kNone;
 }
 
-softib_hw_mad_result LentCa::mad_ifc(const softib_hw_mad_source& source, const void* request,
-                                     void* reply) {
+softib_hw_mad_result AttachedCa::mad_ifc(const softib_hw_mad_source& source, const void* request,
+                                         void* reply) {
   const Mad mad = *static_cast<const Mad*>(request);
   if (agent::is_for_software(mad)) {
     return SOFTIB_MAD_UNHANDLED;
