@@ -47,4 +47,32 @@ class Work : softib_os_work, Immovable {
   Target target_;
 };
 
+// Work whose timer is only ever brought forward, so that setting it again is nearly free. A run
+// that comes early finds nothing due, and sets it again. The owner's lock guards the timer.
+class TimedWork : public Work {
+ public:
+  using Work::Work;
+
+  void queue_by(std::uint64_t deadline_ns) {
+    if (timer_ns_ == 0 || deadline_ns < timer_ns_) {
+      timer_ns_ = deadline_ns;
+      queue_at(deadline_ns);
+    }
+  }
+
+  [[nodiscard]] bool timer_set() const { return timer_ns_ != 0; }
+
+  // Each run must call this if the timer is set, to learn whether it has fired. Returns the time.
+  std::uint64_t check_timer() {
+    const std::uint64_t time_ns = now_ns();
+    timer_ns_ = time_ns >= timer_ns_ ? 0 : timer_ns_;
+    return time_ns;
+  }
+
+ private:
+  using Work::queue_at;
+
+  std::uint64_t timer_ns_ = 0;
+};
+
 }  // namespace softib

@@ -53,19 +53,16 @@ void FlushWatch::on_work() {
       }
     }
     if (seen >= count_) {
-      timer_ns_ = 0;
+      work_.check_timer();
       return set_timer(2 * period_ns_);
     }
   }
 }
 
-// A timer is only ever brought forward.
 void FlushWatch::set_timer(std::uint64_t period_ns) {
   period_ns_ = std::min(std::max(period_ns, count_ * kWatchNsPerRing), kLongestWatchNs);
-  const std::uint64_t deadline_ns = now_ns() + period_ns_;
-  if (count_ != 0 && (timer_ns_ == 0 || deadline_ns < timer_ns_)) {
-    timer_ns_ = deadline_ns;
-    work_.queue_at(deadline_ns);
+  if (count_ != 0) {
+    work_.queue_by(now_ns() + period_ns_);
   }
 }
 

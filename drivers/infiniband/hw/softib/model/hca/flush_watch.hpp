@@ -38,8 +38,7 @@ class FlushWatch {
   List<Entry> entries_;
   std::uint32_t count_ = 0;
   std::uint64_t period_ns_ = 0;
-  std::uint64_t timer_ns_ = 0;  // When the work's timer fires, or 0.
-  Work work_{Work::calling<&FlushWatch::on_work>(this)};
+  TimedWork work_{Work::calling<&FlushWatch::on_work>(this)};
 };
 
 }  // namespace softib

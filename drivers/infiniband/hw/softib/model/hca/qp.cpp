@@ -44,6 +44,8 @@ void tell_of_cq(const softib_hw_ops& ops, const Cq& cq, std::uint32_t notices) {
 
 Qp::Qp(Hca& hca, const softib_hw_qp_params& params, std::uint64_t serial)
     : Retirable{},
+      Stepper(lock_, params.type <= SOFTIB_QPT_GSI ? SOFTIB_OS_WORK_URGENT : SOFTIB_OS_WORK_DATA,
+              SOFTIB_OS_WORK_BULK),
       hca_(hca),
       send_cq_(*static_cast<Cq*>(params.send_cq)),
       recv_cq_(*static_cast<Cq*>(params.recv_cq)),
@@ -55,9 +57,6 @@ Qp::Qp(Hca& hca, const softib_hw_qp_params& params, std::uint64_t serial)
       lock_(qp_class),
       requester_(*this, params),
       responder_(*this, params, accessor_),
-      work_(Work::calling<&Qp::on_work>(this),
-            special() ? SOFTIB_OS_WORK_URGENT : SOFTIB_OS_WORK_DATA),
-      overtime_(Work::calling<&Qp::on_work>(this), SOFTIB_OS_WORK_BULK),
       watched_(responder_.ring().header(), work_) {
   clear_attributes();
 }
@@ -75,8 +74,7 @@ void Qp::shut_down() {
   }
   pins_.drain();
   port_->unpark(*this);
-  work_.stop();
-  overtime_.stop();
+  stop_work();
 }
 
 std::uint32_t Qp::mtu() const {
@@ -114,54 +112,18 @@ void Qp::kick_recv_queue() {
   }
 }
 
-// If it has a runner already, that one looks for work under the lock before it leaves.
-void Qp::wake(Runner& runner) {
-  lock_.assert_held();
-  if (running_ == 0) {
-    __atomic_store_n(&running_, 1, __ATOMIC_RELAXED);
-    pins_.pin();
-    runner.add(*this);
-  }
-}
-
-// The runner's pin is still the caller's to drop.
-void Qp::leave_runner() {
-  __atomic_store_n(&running_, 0, __ATOMIC_RELEASE);
-  if (runner_awaited_) {
-    softib_os_wake(&running_);
-  }
-}
-
-void Qp::hand_off() {
-  {
-    const Locked locked(*this);
-    leave_runner();
-    overtime_.queue();
-  }
-  pins_.unpin();
-}
-
 // A kernel consumer's doorbell, a timer, a cable with room again, or a runner out of budget.
-void Qp::on_work() {
-  if (!pins_.try_pin()) {
-    return;
-  }
-  Runner runner;
-  {
-    const Locked locked(*this);
-    ++wakeups_;
-    parked_ = false;
-    if (timer_ns_ != 0) {
-      const std::uint64_t time_ns = now_ns();
-      timer_ns_ = time_ns >= timer_ns_ ? 0 : timer_ns_;
-      if (sending()) {
-        requester_.expire(time_ns);
-      }
+void Qp::on_work(Runner& runner) {
+  const Locked locked(*this);
+  ++wakeups_;
+  parked_ = false;
+  if (work_.timer_set()) {
+    const std::uint64_t time_ns = work_.check_timer();
+    if (sending()) {
+      requester_.expire(time_ns);
     }
-    wake(runner);
   }
-  pins_.unpin();
-  runner.run();
+  wake(runner);
 }
 
 [[gnu::noinline]] SOFTIB_FLATTEN bool Qp::step(Runner& runner) {
@@ -176,7 +138,9 @@ void Qp::on_work() {
     port = port_;
     wakeups = wakeups_;
     if (next == Next::kNothing) {
-      set_timer();
+      if (const std::uint64_t deadline_ns = sending() ? requester_.deadline_ns() : 0) {
+        work_.queue_by(deadline_ns);
+      }
       leave_runner();
     }
   }
@@ -258,15 +222,6 @@ Next Qp::next_burst(Burst& burst) {
   }
   // Otherwise the cable's resume() may already have come and gone.
   parked_ = wakeups_ == wakeups_before;
-}
-
-// A timer is only ever brought forward. One that fires early finds nothing due and is set again.
-void Qp::set_timer() {
-  const std::uint64_t deadline_ns = sending() ? requester_.deadline_ns() : 0;
-  if (deadline_ns != 0 && (timer_ns_ == 0 || deadline_ns < timer_ns_)) {
-    timer_ns_ = deadline_ns;
-    work_.queue_at(deadline_ns);
-  }
 }
 
 void Qp::watch_for_receives() {

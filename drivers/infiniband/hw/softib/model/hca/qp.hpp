@@ -8,9 +8,8 @@
 #include <optional>
 
 #include "base/memory.hpp"
-#include "base/runner.hpp"
+#include "base/stepper.hpp"
 #include "base/sync.hpp"
-#include "base/work.hpp"
 #include "hca/dma.hpp"
 #include "hca/flush_watch.hpp"
 #include "hca/requester.hpp"
@@ -25,7 +24,7 @@ namespace softib {
 class Cq;
 class Hca;
 
-class Qp final : public softib_hw_qp, public Retirable, public Runnable, public Sender {
+class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, public Sender {
  public:
   Qp(Hca& hca, const softib_hw_qp_params& params, std::uint64_t serial);
   [[nodiscard]] bool allocate(const softib_hw_qp_params& params);
@@ -55,7 +54,7 @@ class Qp final : public softib_hw_qp, public Retirable, public Runnable, public 
   Dropped receive(std::uint8_t port, const Burst& burst, Runner& runner);
 
   bool step(Runner& runner) override;
-  void hand_off() override;
+  void on_work(Runner& runner);
   void resume() override { work_.queue(); }
 
   // For the requester and the responder, which hold the lock.
@@ -117,15 +116,11 @@ class Qp final : public softib_hw_qp, public Retirable, public Runnable, public 
   enum class Source : std::uint8_t { kRequester, kResponder };
 
   // qp.cpp
-  void wake(Runner& runner);
-  void leave_runner();
-  void on_work();
   Next prepare(Burst& burst);
   void notice_drained();
   Next flush();
   Next next_burst(Burst& burst);
   void put_back(std::uint32_t packets_taken, std::uint32_t wakeups_before);
-  void set_timer();
   void watch_for_receives();
   void complete(Cq& cq, std::uint32_t first_notice, softib_cqe& cqe, bool solicited);
   void unlock_and_tell_provider();
@@ -157,28 +152,22 @@ class Qp final : public softib_hw_qp, public Retirable, public Runnable, public 
   const Service service_;
   const std::uint8_t home_port_;  // Where QP0 or QP1 stays, and any other starts.
   std::uint32_t qpn_ = 0;
-  PinCount pins_;  // A runner has one, and so has whoever is telling the provider.
 
-  SpinLock lock_;  // All that follows, but the gather list and the works.
+  SpinLock lock_;  // All that follows, but the gather list and the watch.
   Relaxed<softib_qp_state> state_;
   std::uint32_t notices_ = 0;
-  std::uint32_t running_ = 0;  // 1 while it is on a runner.
   std::uint32_t wakeups_ = 0;  // Runs of the work.
-  bool runner_awaited_ = false;
   bool parked_ = false;
   bool established_ = false;  // COMM_EST has been raised.
   bool has_alt_path_ = false;
   bool last_wqe_due_ = false;
   Source last_source_ = Source::kRequester;
-  std::uint64_t timer_ns_ = 0;  // When the work's timer fires, or 0.
   CaPort* port_ = nullptr;
   softib_hw_qp_attr attr_{};
   Requester requester_;
   Responder responder_;
 
   Gather gather_;
-  Work work_;
-  Work overtime_;  // Goes on where a runner was out of budget, and shares its CPU fairly.
   FlushWatch::Entry watched_;
 };
 

@@ -194,17 +194,16 @@ void Qp::reset() {
     attr_.sq_draining = 0;
     hca_.flush_watch().forget(watched_);
     responder_.abandon_all();
-    runner_awaited_ = true;
     parked_ = false;
     if (responder_.has_work()) {
       wake(runner);
     }
   }
   runner.run(this);
-  softib_os_wait_for_zero(&running_);
+  wait_for_runner();
 
   const Guard guard(lock_);
-  runner_awaited_ = parked_ = established_ = has_alt_path_ = last_wqe_due_ = false;
+  parked_ = established_ = has_alt_path_ = last_wqe_due_ = false;
   clear_attributes();
   requester_.reset();
   responder_.reset();
