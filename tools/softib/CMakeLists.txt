@@ -36,6 +36,7 @@ target_link_libraries(softib_topology PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB)
 # All else but the command line, so that the tests can link with it.
 add_library(softib_cli STATIC
   commands/address.cpp
+  commands/capture.cpp
   commands/change.cpp
   commands/counter.cpp
   commands/files.cpp
@@ -44,11 +45,12 @@ add_library(softib_cli STATIC
   commands/ping.cpp
   commands/subnet.cpp
   commands/wait.cpp
-  commands/watch.cpp
   control/endpoint.cpp
   control/fabric.cpp
   control/netlink.cpp
   control/records.cpp
+  control/socket.cpp
+  control/transport.cpp
   hints.cpp
   host/machine.cpp
   host/opensm.cpp

@@ -7,13 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "commands/capture.hpp"
 #include "commands/change.hpp"
 #include "commands/counter.hpp"
 #include "commands/files.hpp"
 #include "commands/inspect.hpp"
 #include "commands/ping.hpp"
 #include "commands/subnet.hpp"
-#include "commands/watch.hpp"
 #include "error.hpp"
 #include "hints.hpp"
 #include "output.hpp"

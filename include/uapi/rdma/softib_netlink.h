@@ -3,9 +3,10 @@
  * The generic netlink protocol that controls softib's fabric.
  *
  * Numbers are in the host's byte order, GUIDs too. Nodes have an index, which
- * counts from 0 in the order they were loaded. Ports count from 1, and port 0
- * is a switch's own. A refusal carries its cause as extended ACK text and
- * changes nothing. Only the *_GET commands work without CAP_NET_ADMIN.
+ * counts from 0 in the order they were added; when one is removed, the last
+ * takes its index. Ports count from 1, and port 0 is a switch's own. A refusal
+ * carries its cause as extended ACK text and changes nothing.
+ * Only the *_GET commands work without CAP_NET_ADMIN.
  */
 #ifndef _UAPI_RDMA_SOFTIB_NETLINK_H
 #define _UAPI_RDMA_SOFTIB_NETLINK_H
@@ -13,15 +14,22 @@
 #define SOFTIB_NL_FAMILY_NAME		"softib"
 #define SOFTIB_NL_FAMILY_VERSION	1
 
+/* Multicast groups, of EVENT messages. The second needs CAP_NET_ADMIN. */
+#define SOFTIB_NL_GROUP_EVENTS		"events"
+#define SOFTIB_NL_GROUP_INCIDENTS	"incidents"
+
 /* Probabilities are in parts per billion. */
 #define SOFTIB_NL_PROBABILITY_ONE	1000000000
 
 /**
  * enum softib_nl_cmd - commands, and the messages that answer them
  * @SOFTIB_NL_CMD_UNSPEC: unused
- * @SOFTIB_NL_CMD_FABRIC_GET: replies with GENERATION, NODE_COUNT and DEFAULTS
- * @SOFTIB_NL_CMD_NODE_GET: dumps a NODE in each message
- * @SOFTIB_NL_CMD_PORT_GET: dumps a PORT in each message
+ * @SOFTIB_NL_CMD_FABRIC_GET: replies with GENERATION, NODE_COUNT, DEFAULTS,
+ *	EVENT_COUNT and INCIDENT_COUNT
+ * @SOFTIB_NL_CMD_NODE_GET: dumps a NODE in each message: of all nodes, of those
+ *	of each NODE_GUID that exists, or of those that a SEARCH finds
+ * @SOFTIB_NL_CMD_PORT_GET: dumps a PORT in each message: of all nodes, or of
+ *	those of each NODE_GUID that exists
  * @SOFTIB_NL_CMD_LOAD_BEGIN: starts to stage a fabric, with optional DEFAULTS.
  *	It belongs to the socket, replaces one that the socket staged before,
  *	and is dropped when the socket closes or a record is refused
@@ -32,7 +40,9 @@
  *	that is given; replies with DEVICE
  * @SOFTIB_NL_CMD_DETACH: removes the Linux device of NODE_GUID
  * @SOFTIB_NL_CMD_LINK_SET: plugs or pulls, as PLUGGED says, the cable of
- *	NODE_GUID's PORT_NUM, or without PORT_NUM all of the node's cables
+ *	NODE_GUID's PORT_NUM, or without PORT_NUM all of the node's cables. With
+ *	DRAIN the pull is the node's, and plugging undoes no other. Pulling all
+ *	is always the node's
  * @SOFTIB_NL_CMD_FAULT_SET: gives the cable of NODE_GUID's PORT_NUM the FAULT,
  *	or without one clears it
  * @SOFTIB_NL_CMD_COUNTER_GET: replies with each COUNTER of NODE_GUID's PORT_NUM
@@ -59,6 +69,10 @@
  *	NEXT, the check is to go on with a request that has it too
  * @SOFTIB_NL_CMD_PING_EXPLAIN: takes the request of a PING, and replies with a
  *	PING that has ERROR_TEXT if the fabric's state would make it fail
+ * @SOFTIB_NL_CMD_UPDATE: makes each EDIT to the live fabric, in order, or none.
+ *	With MORE, only stages them for the socket's next UPDATE. With DRY_RUN,
+ *	only checks them. With GENERATION, fails with ESTALE if that has passed
+ * @SOFTIB_NL_CMD_EVENT: from the kernel, to a group: an EVENT
  */
 enum softib_nl_cmd {
 	SOFTIB_NL_CMD_UNSPEC,
@@ -85,13 +99,15 @@ enum softib_nl_cmd {
 	SOFTIB_NL_CMD_INCIDENT_TOTALS,
 	SOFTIB_NL_CMD_ROUTES_GET,
 	SOFTIB_NL_CMD_PING_EXPLAIN,
+	SOFTIB_NL_CMD_UPDATE,
+	SOFTIB_NL_CMD_EVENT,
 };
 
 /* In each set of attributes, 1 is the padding before a 64-bit value. */
 #define SOFTIB_NL_PAD 1
 
 enum softib_nl_attr {
-	SOFTIB_NL_A_GENERATION = 2,	/* u32, changes with each commit */
+	SOFTIB_NL_A_GENERATION = 2,	/* u32, changes with each commit or update */
 	SOFTIB_NL_A_NODE_COUNT,		/* u32 */
 	SOFTIB_NL_A_DEFAULTS,		/* nest, softib_nl_defaults_attr */
 	SOFTIB_NL_A_NODE,		/* nest, softib_nl_node_attr */
@@ -109,6 +125,14 @@ enum softib_nl_attr {
 	SOFTIB_NL_A_REMOTE,		/* nest, softib_nl_remote_attr */
 	SOFTIB_NL_A_INCIDENT,		/* nest, softib_nl_incident_attr */
 	SOFTIB_NL_A_ROUTES,		/* nest, softib_nl_routes_attr */
+	SOFTIB_NL_A_EDIT,		/* nest, softib_nl_edit_attr */
+	SOFTIB_NL_A_MORE,		/* flag */
+	SOFTIB_NL_A_DRY_RUN,		/* flag */
+	SOFTIB_NL_A_DRAIN,		/* flag */
+	SOFTIB_NL_A_SEARCH,		/* nest, softib_nl_search_attr */
+	SOFTIB_NL_A_EVENT,		/* nest, softib_nl_event_attr */
+	SOFTIB_NL_A_EVENT_COUNT,	/* u64, the last SERIAL of the first group */
+	SOFTIB_NL_A_INCIDENT_COUNT,	/* u64, and of the second */
 
 	__SOFTIB_NL_A_COUNT,
 	SOFTIB_NL_A_MAX = __SOFTIB_NL_A_COUNT - 1
@@ -184,17 +208,31 @@ enum softib_nl_port_attr {
 	SOFTIB_NL_PORT_PULLED,		/* flag */
 	SOFTIB_NL_PORT_FAULT,		/* nest, softib_nl_fault_attr */
 	SOFTIB_NL_PORT_REMOTE,		/* nest, softib_nl_remote_attr; no PEER then */
+	SOFTIB_NL_PORT_PEER_GUID,	/* u64, of the peer's node */
+	SOFTIB_NL_PORT_PULLED_BY,	/* u8, a mask of softib_nl_pull, beside PULLED */
+	SOFTIB_NL_PORT_GROWING,		/* flag, a counter has a RATE */
 
 	__SOFTIB_NL_PORT_COUNT,
 	SOFTIB_NL_PORT_MAX = __SOFTIB_NL_PORT_COUNT - 1
 };
 
-/* Each is optional, and holds for each packet in both directions. */
+enum softib_nl_pull {
+	SOFTIB_NL_PULL_CABLE = 1,	/* by itself */
+	SOFTIB_NL_PULL_NODE = 2,	/* by a drain of the port's node */
+	SOFTIB_NL_PULL_PEER = 4,	/* by one of the node at the other end */
+};
+
+/* Each is optional, and holds in both directions. */
 enum softib_nl_fault_attr {
 	SOFTIB_NL_FAULT_LOSS = 2,	/* u32, a probability */
 	SOFTIB_NL_FAULT_CORRUPT,	/* u32, a probability */
 	SOFTIB_NL_FAULT_DELAY_NS,	/* u64 */
 	SOFTIB_NL_FAULT_SEED,		/* u64 */
+	SOFTIB_NL_FAULT_FLAP_PERIOD_NS,	/* u64, the link goes down once in each */
+	SOFTIB_NL_FAULT_FLAP_DOWN_NS,	/* u64, for so long */
+	SOFTIB_NL_FAULT_FLAP_RANDOM,	/* flag, SEED varies those times */
+	SOFTIB_NL_FAULT_WIDTH,		/* u8, the most lanes that it trains to */
+	SOFTIB_NL_FAULT_SPEED,		/* u8, softib_nl_speed, likewise */
 
 	__SOFTIB_NL_FAULT_COUNT,
 	SOFTIB_NL_FAULT_MAX = __SOFTIB_NL_FAULT_COUNT - 1
@@ -210,6 +248,8 @@ enum softib_nl_counter_attr {
 	SOFTIB_NL_COUNTER_NAME = 2,	/* string, perfquery's or hw_counters' */
 	SOFTIB_NL_COUNTER_VALUE,	/* u64 */
 	SOFTIB_NL_COUNTER_OP,		/* u8, softib_nl_counter_op; optional */
+	/* From the kernel only. */
+	SOFTIB_NL_COUNTER_RATE,		/* u64, its growth each second, if it has any */
 
 	__SOFTIB_NL_COUNTER_COUNT,
 	SOFTIB_NL_COUNTER_MAX = __SOFTIB_NL_COUNTER_COUNT - 1
@@ -285,6 +325,57 @@ enum softib_nl_routes_attr {
 
 	__SOFTIB_NL_ROUTES_COUNT,
 	SOFTIB_NL_ROUTES_MAX = __SOFTIB_NL_ROUTES_COUNT - 1
+};
+
+enum softib_nl_edit_op {
+	SOFTIB_NL_EDIT_OP_ADD_NODE = 1,
+	SOFTIB_NL_EDIT_OP_CHANGE_NODE,	/* all but its type and its ports */
+	SOFTIB_NL_EDIT_OP_REMOVE_NODE,	/* with its cables and its device */
+	SOFTIB_NL_EDIT_OP_ADDRESS_PORT,	/* LID and LMC are only for a new node */
+	SOFTIB_NL_EDIT_OP_CONNECT,
+	SOFTIB_NL_EDIT_OP_DISCONNECT,
+};
+
+/* A step of an update. Each needs OP, and a NODE with a GUID. */
+enum softib_nl_edit_attr {
+	SOFTIB_NL_EDIT_OP = 2,		/* u8, softib_nl_edit_op */
+	SOFTIB_NL_EDIT_NODE,		/* nest, softib_nl_node_attr */
+	SOFTIB_NL_EDIT_PORT_NUM,	/* u8 */
+	SOFTIB_NL_EDIT_PORT_GUID,	/* u64 */
+	SOFTIB_NL_EDIT_LID,		/* u16 */
+	SOFTIB_NL_EDIT_LMC,		/* u8 */
+	SOFTIB_NL_EDIT_PEER_GUID,	/* u64, of a node */
+	SOFTIB_NL_EDIT_PEER_NUM,	/* u8 */
+	SOFTIB_NL_EDIT_WIDTH,		/* u8, lanes; optional */
+	SOFTIB_NL_EDIT_SPEED,		/* u8, softib_nl_speed; optional */
+
+	__SOFTIB_NL_EDIT_COUNT,
+	SOFTIB_NL_EDIT_MAX = __SOFTIB_NL_EDIT_COUNT - 1
+};
+
+/* A node is found if it matches any of these. */
+enum softib_nl_search_attr {
+	SOFTIB_NL_SEARCH_TEXT = 2,	/* string, within its description, or its device */
+	SOFTIB_NL_SEARCH_GUID,		/* u64, of the node or a port */
+	SOFTIB_NL_SEARCH_LID,		/* u16, that a port answers to */
+
+	__SOFTIB_NL_SEARCH_COUNT,
+	SOFTIB_NL_SEARCH_MAX = __SOFTIB_NL_SEARCH_COUNT - 1
+};
+
+/* Something that has happened. A gap in SERIAL is what a reader has lost. */
+enum softib_nl_event_attr {
+	SOFTIB_NL_EVENT_SERIAL = 2,	/* u64, from 1 in each group, in order */
+	SOFTIB_NL_EVENT_TIME_NS,	/* u64, CLOCK_REALTIME */
+	SOFTIB_NL_EVENT_NAME,		/* string, that never changes */
+	SOFTIB_NL_EVENT_NODE_GUID,	/* u64, unless it is of the whole fabric */
+	SOFTIB_NL_EVENT_DESCRIPTION,	/* binary, that node's */
+	SOFTIB_NL_EVENT_PORT_NUM,	/* u8, or 0 for the whole node */
+	SOFTIB_NL_EVENT_VALUE,		/* u64, for some names */
+	SOFTIB_NL_EVENT_TEXT,		/* string, in words */
+
+	__SOFTIB_NL_EVENT_COUNT,
+	SOFTIB_NL_EVENT_MAX = __SOFTIB_NL_EVENT_COUNT - 1
 };
 
 #endif /* _UAPI_RDMA_SOFTIB_NETLINK_H */

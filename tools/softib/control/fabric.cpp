@@ -295,11 +295,11 @@ Fabric::CaptureEnd Fabric::capture(const Address& port, int stop_fd,
                      record.has(SOFTIB_NL_CAPTURE_OUTBOUND)});
     }
   };
-  socket_.grow_receive_buffer(kCaptureBufferBytes);
+  socket_.transport().grow_receive_buffer(kCaptureBufferBytes);
   socket_.call(request_for(SOFTIB_NL_CMD_CAPTURE_START, port), handler);
   begin();
 
-  std::array<pollfd, 2> fds{{{socket_.fd(), POLLIN, 0}, {stop_fd, POLLIN, 0}}};
+  std::array<pollfd, 2> fds{{{socket_.transport().fd(), POLLIN, 0}, {stop_fd, POLLIN, 0}}};
   while (wanted && !ended) {
     int ready = poll(fds.data(), fds.size(), 0);
     if (ready == 0) {

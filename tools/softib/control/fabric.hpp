@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "control/endpoint.hpp"
-#include "control/netlink.hpp"
+#include "control/socket.hpp"
 #include "topology/lookup.hpp"
 #include "topology/topology.hpp"
 
@@ -91,6 +91,9 @@ class Fabric {
   // Returns whether it wants more.
   using PacketSink = std::function<bool(const CapturedPacket&)>;
 
+  explicit Fabric(Connector connect = connect_to_fabric)
+      : connect_(std::move(connect)), socket_(connect_()) {}
+
   Topology snapshot(Detail detail = Detail::kPorts);
 
   // Sends a topology, which takes effect with commit().
@@ -134,6 +137,7 @@ class Fabric {
   std::uint32_t generation();
   std::vector<Incident> incidents(std::uint8_t command);
 
+  Connector connect_;
   Socket socket_;
 };
 

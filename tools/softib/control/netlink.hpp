@@ -1,101 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Generic netlink messages to and from the module, over libnl. Failures throw Error.
+// The transport to the kernel module.
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <functional>
-#include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
-struct nl_msg;
-struct nl_sock;
-struct nlmsghdr;
+#include "control/transport.hpp"
 
 namespace softib::cli {
 
-// A view of the attributes of a message or a nest.
-class Attributes {
- public:
-  explicit Attributes(std::string_view stream);
-
-  [[nodiscard]] bool has(int type) const { return bytes(type).data() != nullptr; }
-  [[nodiscard]] std::string_view bytes(int type) const {
-    return by_type_.at(static_cast<std::size_t>(type));
-  }
-  // Up to the first NUL.
-  [[nodiscard]] std::string text(int type) const;
-  [[nodiscard]] Attributes nest(int type) const { return Attributes(bytes(type)); }
-  [[nodiscard]] std::vector<Attributes> all_nests(int type) const;
-
-  // 0 if it is missing.
-  template <typename T>
-  [[nodiscard]] T get(int type) const {
-    T value{};
-    if (bytes(type).size() == sizeof(T)) {
-      std::memcpy(&value, bytes(type).data(), sizeof(T));
-    }
-    return value;
-  }
-
- private:
-  // Higher types, from a newer module, are ignored.
-  static constexpr std::size_t kTypes = 32;
-
-  std::string_view stream_;
-  std::array<std::string_view, kTypes> by_type_{};
-};
-
-class Request {
- public:
-  enum class Kind : std::uint8_t { kDo, kDump };
-
-  explicit Request(std::uint8_t command, Kind kind = Kind::kDo);
-
-  template <typename T>
-  Request& put(int type, std::type_identity_t<T> value) {
-    return put_bytes(type, &value, sizeof(value));
-  }
-  Request& put_bytes(int type, const void* bytes, std::size_t size);
-  Request& put_string(int type, const std::string& text);
-  Request& put_nest(int type, const std::function<void()>& fill);
-
-  // Whether a batch should be sent before it gets another record.
-  [[nodiscard]] bool nearly_full() const;
-
- private:
-  friend class Socket;
-
-  std::unique_ptr<nl_msg, void (*)(nl_msg*)> message_;
-};
-
-class Socket {
- public:
-  using Handler = std::function<void(std::uint8_t command, const Attributes& attributes)>;
-
-  Socket();
-
-  // Sends a request and waits for its end. The handler gets each message that comes meanwhile.
-  void call(const Request& request, const Handler& handler = {});
-  // Waits for one datagram, and gives the handler its messages.
-  void receive(const Handler& handler);
-
-  // As much of it as the caller's privileges allow.
-  void grow_receive_buffer(int bytes) const;
-  [[nodiscard]] int fd() const;
-
- private:
-  void finish_call(const nlmsghdr& header);
-
-  std::unique_ptr<nl_sock, void (*)(nl_sock*)> socket_;
-  int family_ = 0;
-  std::optional<std::uint32_t> awaited_;  // the sequence number of the call in progress
-  std::vector<std::uint32_t> buffer_;
-};
+std::unique_ptr<Transport> connect_to_module();
 
 }  // namespace softib::cli

@@ -79,9 +79,7 @@ void put_node(Request& request, const Node& node) {
         .put<uint64_t>(SOFTIB_NL_NODE_SYS_IMAGE_GUID, node.system_image_guid)
         .put<uint32_t>(SOFTIB_NL_NODE_VENDOR_ID, node.vendor_id)
         .put<uint16_t>(SOFTIB_NL_NODE_DEVICE_ID, node.device_id);
-    if (node.enhanced_port0) {
-      request.put_bytes(SOFTIB_NL_NODE_ENHANCED_PORT0, nullptr, 0);
-    }
+    request.put_flag(SOFTIB_NL_NODE_ENHANCED_PORT0, node.enhanced_port0);
   });
 }
 

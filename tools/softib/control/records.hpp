@@ -2,7 +2,7 @@
 // A Topology as the records of softib_netlink.h, and back.
 #pragma once
 
-#include "control/netlink.hpp"
+#include "control/socket.hpp"
 #include "topology/topology.hpp"
 
 namespace softib::cli {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "commands/watch.hpp"
+#include "commands/capture.hpp"
 
 #include <sys/signalfd.h>
 #include <unistd.h>
