@@ -28,8 +28,8 @@ if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
 endif()
 
-# Makes a target's sources in each directory one translation unit. Most of a
-# compiler's time, and of clang-tidy's, goes into the headers that they share.
+# Makes a target's sources in each directory, or each layer of the model, one translation unit.
+# Most of a compiler's time, and of clang-tidy's, goes into the headers that they share.
 function(softib_unite target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
@@ -37,6 +37,9 @@ function(softib_unite target)
     file(REAL_PATH ${source} path)
     cmake_path(GET path PARENT_PATH directory)
     cmake_path(GET directory FILENAME group)
+    if(path MATCHES "/softib/model/([^/]+)/[^/]+/[^/]+$")
+      set(group ${CMAKE_MATCH_1})
+    endif()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()

@@ -10,7 +10,7 @@ driver := drivers/infiniband/hw/softib
 objects = $(sort $(patsubst $(src)/%,%.o,$(basename $(wildcard $(src)/$(1)))))
 
 obj-$(CONFIG_INFINIBAND_SOFTIB) += softib.o
-layers := $(sort $(dir $(call objects,$(driver)/model/*/*.cpp)))
+layers := $(patsubst $(src)/%,%,$(wildcard $(src)/$(driver)/model/*/))
 softib-y := $(call objects,$(driver)/*.c) $(addsuffix layer.o,$(layers))
 
 ifeq ($(CONFIG_INFINIBAND_SOFTIB_KUNIT_TEST),m)

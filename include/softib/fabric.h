@@ -205,11 +205,6 @@ void softib_fabric_query_defaults(const struct softib_fabric *fabric,
 int softib_fabric_find_guid(struct softib_fabric *fabric, uint64_t guid,
 			    uint32_t *node);
 
-/* Gives the number of nodes with a description, and in @node the first. */
-uint32_t softib_fabric_find_description(struct softib_fabric *fabric,
-					const char *description,
-					uint32_t *node);
-
 /* The record has the description and system image GUID now in force. */
 struct softib_node_state {
 	struct softib_node_record record;
@@ -485,7 +480,6 @@ int softib_fabric_query_hw_counters(struct softib_fabric *fabric,
 enum {
 	/* Half are for drops, and half for QPs' failures. */
 	SOFTIB_MAX_INCIDENTS = 256,
-	SOFTIB_REASON_COUNT = 51,
 };
 
 /**
@@ -517,10 +511,12 @@ bool softib_fabric_query_incident(struct softib_fabric *fabric, uint32_t index,
 /* A reason's name, or NULL past the last. */
 const char *softib_reason_name(uint32_t reason);
 
-/* A port's drops and failures since the fabric was made, by reason. */
-int softib_fabric_query_reasons(struct softib_fabric *fabric,
-				struct softib_port_id id,
-				uint64_t counts[SOFTIB_REASON_COUNT]);
+/*
+ * A port's count of drops or failures, since its node was made, for the first
+ * reason from *@reason on that it has had; *@reason becomes that one. Or 0.
+ */
+uint64_t softib_fabric_next_reason(struct softib_fabric *fabric,
+				   struct softib_port_id id, uint32_t *reason);
 
 /**
  * struct softib_tap_ops - the receiver of a capture

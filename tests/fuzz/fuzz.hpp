@@ -6,7 +6,7 @@
 
 #include <span>
 
-#include "fabric/fabric.hpp"
+#include "fabric/topology/fabric.hpp"
 #include "support/chain.hpp"
 #include "support/host.hpp"
 #include "support/sim.hpp"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // MADs into each agent, by each way, and traffic through whatever they have programmed.
-#include "fabric/forward.hpp"
+#include "fabric/switch/forward.hpp"
+#include "fabric/switch/mad_packet.hpp"
 #include "fuzz.hpp"
 
 namespace softib::fuzz {

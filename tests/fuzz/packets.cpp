@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Packets into a switch's port, and from there to a QP.
-#include "fabric/forward.hpp"
+#include "fabric/switch/forward.hpp"
 #include "fuzz.hpp"
 #include "wire/packet.hpp"
 

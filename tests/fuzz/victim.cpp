@@ -40,7 +40,7 @@ Victim::~Victim() {
 }
 
 fabric::Port& Victim::port(softib_port_id id) {
-  return static_cast<fabric::Fabric*>(chain.fabric())->nodes()[id.node].port(id.port);
+  return static_cast<fabric::Fabric*>(chain.fabric())->nodes()[id.node]->port(id.port);
 }
 
 void Victim::keep_busy(Input& input) {

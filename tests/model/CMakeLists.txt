@@ -14,7 +14,8 @@ set(SOFTIB_OPTIMIZE -O1 CACHE STRING "How the model is optimized for its host te
 set(model_dir ${PROJECT_SOURCE_DIR}/drivers/infiniband/hw/softib/model)
 
 file(GLOB model_sources CONFIGURE_DEPENDS
-  ${model_dir}/*/*.cpp support/os_*.cpp support/driver.cpp support/chain.cpp support/network.cpp)
+  ${model_dir}/*/*.cpp ${model_dir}/*/*/*.cpp
+  support/os_*.cpp support/driver.cpp support/chain.cpp support/network.cpp)
 add_library(softib_model STATIC ${model_sources})
 softib_unite(softib_model)
 target_include_directories(softib_model PUBLIC

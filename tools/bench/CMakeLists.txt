@@ -9,7 +9,7 @@ if(benchmark_FOUND)
   find_package(ZLIB REQUIRED)
   set(model_dir ${PROJECT_SOURCE_DIR}/drivers/infiniband/hw/softib/model)
   set(support ${PROJECT_SOURCE_DIR}/tests/model/support)
-  file(GLOB sources CONFIGURE_DEPENDS ${model_dir}/*/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${model_dir}/*/*.cpp ${model_dir}/*/*/*.cpp)
   add_executable(bench_native EXCLUDE_FROM_ALL native_bench.cpp native_sync.cpp ${sources}
     ${support}/os_memory.cpp ${support}/os_work.cpp ${support}/driver.cpp ${support}/chain.cpp)
   softib_unite(bench_native)

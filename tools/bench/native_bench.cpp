@@ -4,8 +4,9 @@
 
 #include <cstring>
 
-#include "fabric/fabric.hpp"
-#include "fabric/forward.hpp"
+#include "fabric/switch/forward.hpp"
+#include "fabric/switch/mad_packet.hpp"
+#include "fabric/topology/fabric.hpp"
 #include "support/chain.hpp"
 
 namespace softib::driver {
@@ -50,7 +51,7 @@ void copy_pages(benchmark::State& state, std::uint32_t length) {
 void ask_switch(benchmark::State& state) {
   const Chain chain;
   chain.activate();
-  fabric::Port& port = static_cast<fabric::Fabric*>(chain.fabric())->nodes()[0].port(1);
+  fabric::Port& port = static_cast<fabric::Fabric*>(chain.fabric())->nodes()[0]->port(1);
   Mad mad{};
   mad.start(MadClass::kSubn, 1, Method::kGet, Attr::kPortInfo);
   const Extent extent = Extent::at(&mad, sizeof(mad));

@@ -40,9 +40,9 @@ quiet_cmd_cxx_o_cpp = CXX [M] $@
 	-c -o $@ /dev/null; \
 	$(OBJCOPY) --remove-section=.group $@ $(cmd_objtool)
 
-# A directory's sources are one translation unit, which compiles several times
-# faster than its parts and lets the compiler inline across them.
-cxx_sources = $(sort $(wildcard $(src)/$*/*.cpp))
+# A layer's sources, with those of its folders, are one translation unit. That
+# compiles several times faster than its parts, and lets the compiler inline.
+cxx_sources = $(sort $(wildcard $(src)/$*/*.cpp $(src)/$*/*/*.cpp))
 
 $(obj)/%/layer.o: FORCE
 	$(call if_changed_dep,cxx_o_cpp)

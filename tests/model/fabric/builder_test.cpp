@@ -129,18 +129,6 @@ TEST_F(Build, AMadeUpPortGuidIsNoOtherNodesOrPorts) {
   EXPECT_EQ(softib_fabric_find_guid(fabric, 0, &node), -ENOENT);
 }
 
-TEST_F(Build, DescriptionsAreMatchedWhole) {
-  const std::string longest(64, 'x');
-  longest.copy(nodes[near].description, 64);
-  longest.copy(nodes[far].description, 64);
-  build();
-  std::uint32_t node = 0;
-  EXPECT_EQ(softib_fabric_find_description(fabric, longest.c_str(), &node), 2U);
-  EXPECT_EQ(node, near);
-  EXPECT_EQ(softib_fabric_find_description(fabric, (longest + "x").c_str(), &node), 0U);
-  EXPECT_EQ(softib_fabric_find_description(fabric, "node", &node), 0U);
-}
-
 TEST_F(Build, OnlyAFreeCaIsAttachedAndDetachingBouncesItsLink) {
   build({a, b});
   EXPECT_EQ(counter({right, 1}, SOFTIB_COUNTER_LINK_DOWNED), 0U);

@@ -32,17 +32,6 @@ TEST_F(Control, TheDefaultsInForceAreThoseThatTheSwitchesShow) {
   EXPECT_EQ(defaults.mtu, 4096);
 }
 
-TEST_F(Control, ADescriptionIsMatchedWholeEvenIfItFillsItsField) {
-  const std::string full(SOFTIB_NODE_DESC_SIZE, 'x');
-  host(b).ca.set_description(std::span<const char, SOFTIB_NODE_DESC_SIZE>(full));
-  std::uint32_t node = 0;
-  EXPECT_EQ(softib_fabric_find_description(fabric, (full + "x").c_str(), &node), 0U);
-  EXPECT_EQ(softib_fabric_find_description(fabric, full.c_str(), &node), 1U);
-  EXPECT_EQ(node, b);
-  EXPECT_EQ(softib_fabric_find_description(fabric, "node4", &node), 1U);
-  EXPECT_EQ(node, near);
-}
-
 TEST_F(Control, AFaultOrACountersChangeOutOfRangeIsNamed) {
   const softib_fault slow{SOFTIB_MAX_DELAY_NS + 1, 0, 0, 0};
   EXPECT_EQ(softib_fabric_set_fault(fabric, {a, 1}, &slow, &error), -EINVAL);

@@ -3,8 +3,9 @@
 #include <cerrno>
 #include <numeric>
 
-#include "fabric/fabric.hpp"
+#include "fabric/link/link.hpp"
 #include "fabric/rig.hpp"
+#include "fabric/topology/fabric.hpp"
 #include "wire/packet.hpp"
 
 namespace softib::test {
@@ -38,12 +39,13 @@ TEST_F(Forward, ABurstArrivesWholeUncopiedAndCountedAsItsPackets) {
 TEST_F(Forward, TrafficThatNobodyReadsIsCountedPastTheWidthOfItsTally) {
   const auto words = counter({right, 3}, SOFTIB_COUNTER_RCV_DATA);
   const auto packets = counter({right, 3}, SOFTIB_COUNTER_RCV_PKTS);
-  fabric::Port& port = static_cast<fabric::Fabric*>(fabric)->nodes()[left].port(3);
+  fabric::Port& port = static_cast<fabric::Fabric*>(fabric)->nodes()[left]->port(3);
+  agent::Counters& far_end = fabric::peer_of(port)->counters;
   for (int i = 0; i < 1024; ++i) {
-    port.tally({1, 1U << 28, 0, 0, false});
+    port.sent.add({1, 1U << 28, 0, 0, false}, port.counters, far_end);
   }
   for (int i = 0; i < 1024; ++i) {
-    port.tally({1U << 20, 1, 9, 1, false});
+    port.sent.add({1U << 20, 1, 9, 1, false}, port.counters, far_end);
   }
   EXPECT_EQ(counter({right, 3}, SOFTIB_COUNTER_RCV_DATA) - words, (1ULL << 38) + 1024);
   EXPECT_EQ(counter({right, 3}, SOFTIB_COUNTER_RCV_PKTS) - packets, (1ULL << 30) + 1024);

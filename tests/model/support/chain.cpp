@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "support/chain.hpp"
 
-#include "fabric/fabric.hpp"
+#include "fabric/topology/fabric.hpp"
 
 namespace softib::driver {
 namespace {
@@ -68,13 +68,13 @@ std::uint64_t Chain::counter(softib_port_id port, softib_counter which) const {
 }
 
 std::uint64_t Chain::count(softib_port_id port, std::string_view reason) const {
-  std::array<std::uint64_t, SOFTIB_REASON_COUNT> counts{};
-  must(softib_fabric_query_reasons(fabric(), port, counts.data()));
-  std::uint32_t index = 0;
-  while (index < counts.size() && reason != softib_reason_name(index)) {
-    ++index;
+  std::uint32_t wanted = 0;
+  for (; softib_reason_name(wanted) == nullptr || reason != softib_reason_name(wanted); ++wanted) {
+    must(softib_reason_name(wanted) != nullptr ? 0 : -ENOENT);
   }
-  return counts.at(index);
+  std::uint32_t found = wanted;
+  const std::uint64_t count = softib_fabric_next_reason(fabric(), port, &found);
+  return found == wanted ? count : 0;
 }
 
 void Chain::set_fault(softib_port_id port, const softib_fault& fault) const {
@@ -84,7 +84,7 @@ void Chain::set_fault(softib_port_id port, const softib_fault& fault) const {
 void Chain::route(std::uint32_t node, std::uint16_t dlid, std::uint8_t port) const {
   auto& model = *static_cast<fabric::Fabric*>(fabric());
   const Guard guard(model.mutex);
-  agent::SwitchState& state = model.nodes()[node].switching;
+  agent::SwitchState& state = model.nodes()[node]->switching;
   const auto entry = [port](std::size_t) { return port; };
   must(state.lft.assign(dlid, 1, entry, agent::SwitchState::kNoPort) ? 0 : -ENOMEM);
   state.lft_top.set(std::max(state.lft_top.get(), dlid));
@@ -103,7 +103,7 @@ void Chain::activate() const {
   }
   const Guard guard(model.mutex);
   for (std::uint32_t index = 0; index < count; ++index) {
-    fabric::Node& node = model.nodes()[index];
+    fabric::Node& node = *model.nodes()[index];
     node.end_port(1).lid.set(index + 1);
     for (fabric::Port& port : node.all_ports()) {
       port.state.set(port.phy.up() ? PortState::kActive : PortState::kDown);

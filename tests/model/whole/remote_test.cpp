@@ -5,8 +5,8 @@
 #include <optional>
 #include <random>
 
-#include "fabric/fabric.hpp"
-#include "fabric/remote_cable.hpp"
+#include "fabric/link/remote_link.hpp"
+#include "fabric/topology/fabric.hpp"
 #include "support/chain.hpp"
 #include "support/network.hpp"
 #include "support/sim.hpp"
@@ -14,10 +14,10 @@
 namespace softib::driver {
 namespace {
 
-using fabric::RemoteCable;
+using fabric::RemoteLink;
 
 // More than a window, so that the sender runs out of credit.
-constexpr std::uint32_t kLongPackets = RemoteCable::kWindowPackets * 3 / 2;
+constexpr std::uint32_t kLongPackets = RemoteLink::kWindowPackets * 3 / 2;
 constexpr std::uint32_t kLongBytes = kLongPackets * 4096 - 3000;
 constexpr softib_port_id kLeft{Chain::kFirstSwitch, 4};
 constexpr softib_port_id kRight{Chain::kFirstSwitch + 1, 4};
@@ -149,7 +149,7 @@ TEST(Remote, AFaultAtOneEndHarmsBothDirections) {
 TEST(Remote, SmpsFillADelayingCableAndAreThenDropped) {
   Joined line;
   line.chain.set_fault(kLeft, {kSecondNs, 0, 0, 0});
-  fabric::Node& node = static_cast<fabric::Fabric*>(line.chain.fabric())->nodes()[kLeft.node];
+  fabric::Node& node = *static_cast<fabric::Fabric*>(line.chain.fabric())->nodes()[kLeft.node];
   Mad mad{};
   mad.start(MadClass::kSubn, 1, Method::kGet, Attr::kNodeInfo);
   for (int i = 0; i < 2100; ++i) {
@@ -160,18 +160,18 @@ TEST(Remote, SmpsFillADelayingCableAndAreThenDropped) {
 
 TEST(Remote, SilenceInOneDirectionTakesBothEndsDownUntilItEnds) {
   Joined line;
-  sim::run_for(3 * RemoteCable::kSilenceNs);
+  sim::run_for(3 * RemoteLink::kSilenceNs);
   EXPECT_EQ(line.states(), kBothActive);
   line.right->filter = [](const Bytes&) {};
   line.a.qp.post(rdma(SOFTIB_WR_RDMA_WRITE, {line.a.mr.sge(0, kLongBytes)}, line.b.mr));
-  sim::run_for(RemoteCable::kSilenceNs + RemoteCable::kHeartbeatNs);
+  sim::run_for(RemoteLink::kSilenceNs + RemoteLink::kHeartbeatNs);
   EXPECT_EQ(line.states(), kBothDown);
   EXPECT_EQ(line.chain.state(kLeft).far_version, 0);
   EXPECT_EQ(line.chain.counter(kLeft, SOFTIB_COUNTER_LINK_DOWNED), 1U);
   EXPECT_EQ(line.await_completion(), SOFTIB_WC_RETRY_EXC_ERR);
 
   line.right->filter = {};
-  sim::run_for(RemoteCable::kHeartbeatNs);
+  sim::run_for(RemoteLink::kHeartbeatNs);
   EXPECT_EQ(line.states(), kBothInit);
   line.activate();
   line.reconnect();
@@ -198,24 +198,24 @@ TEST(Remote, ResetsReachTheFarEndAndRatesAreNegotiated) {
   const auto change = [&](auto action) {
     {
       const Guard guard(model.mutex);
-      action(model.nodes()[kRight.node].port(kRight.port));
+      action(model.nodes()[kRight.node]->port(kRight.port));
     }
-    sim::run_for(RemoteCable::kHeartbeatNs);
+    sim::run_for(RemoteLink::kHeartbeatNs);
   };
-  change([](fabric::Port& port) { fabric::return_to_init(port); });
+  change([](fabric::Port& port) { port.link.get()->return_to_init(port); });
   EXPECT_EQ(line.states(), kBothInit);
   EXPECT_EQ(line.chain.counter(kLeft, SOFTIB_COUNTER_LINK_DOWNED), 0U);
 
   change([](fabric::Port& port) {
-    port.phy.fit({1, SOFTIB_SPEED_QDR});
-    fabric::retrain(port, fabric::LinkDowned::kCounted, 1);
+    port.phy.enabled = agent::RateMasks::up_to({1, SOFTIB_SPEED_QDR});
+    port.link.get()->retrain(fabric::LinkDowned::kCounted, 1);
   });
   EXPECT_EQ(line.chain.state(kLeft).active_width, 1);
   EXPECT_EQ(line.chain.state(kLeft).active_speed, SOFTIB_SPEED_QDR);
 
-  change([](fabric::Port& port) { fabric::set_plugged(port, false); });
+  change([](fabric::Port& port) { port.link.get()->hinder(fabric::Link::kPulled, true); });
   EXPECT_EQ(line.states(), kBothDown);
-  change([](fabric::Port& port) { fabric::set_plugged(port, true); });
+  change([](fabric::Port& port) { port.link.get()->hinder(fabric::Link::kPulled, false); });
   EXPECT_EQ(line.states(), kBothInit);
 }
 
@@ -240,7 +240,7 @@ TEST(Remote, AnotherVersionIsNamedOnlyWhileNothingElseIsHeard) {
   sim::run();
   EXPECT_EQ(line.chain.state(kLeft).far_version, 1);
   line.right->filter = [&](const Bytes&) { line.left.post({'S', 'I', 9}); };
-  sim::run_for(2 * RemoteCable::kSilenceNs);
+  sim::run_for(2 * RemoteLink::kSilenceNs);
   EXPECT_EQ(line.chain.state(kLeft).far_version, 9);
   EXPECT_EQ(line.states(), kBothDown);
 }
@@ -249,7 +249,7 @@ TEST(Remote, MalformedDatagramsAreCountedAndLeaveTheLinkUp) {
   Joined line;
   Bytes heartbeat;
   line.right->filter = [&](Bytes datagram) { heartbeat = std::move(datagram); };
-  sim::run_for(RemoteCable::kHeartbeatNs);
+  sim::run_for(RemoteLink::kHeartbeatNs);
   line.right->filter = {};
   ASSERT_EQ(heartbeat.size(), sizeof(FrameHeader));
   Bytes cut_piece = heartbeat;
@@ -267,12 +267,12 @@ TEST(Remote, AFarEndThatIgnoresItsCreditOverrunsTheBuffer) {
   Joined line;
   line.chain.set_fault(kLeft, {kSecondNs, 0, 0, 0});
   line.right->filter = [&](Bytes heartbeat) {
-    for (std::uint32_t i = 0; i < RemoteCable::kWindowPackets + 5; ++i) {
+    for (std::uint32_t i = 0; i < RemoteLink::kWindowPackets + 5; ++i) {
       heartbeat.insert(heartbeat.end(), {0, 1, 0, 0, 0, 1, 1, 0, 0xaa});
     }
     line.left.post(heartbeat);
   };
-  sim::run_for(RemoteCable::kHeartbeatNs);
+  sim::run_for(RemoteLink::kHeartbeatNs);
   line.right->filter = {};
   EXPECT_EQ(line.chain.counter(kLeft, SOFTIB_COUNTER_EXCESSIVE_BUFFER_OVERRUNS), 5U);
 }

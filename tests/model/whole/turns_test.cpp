@@ -93,7 +93,7 @@ TEST(Turns, TwoFullCablesOnOneRouteStarveNobody) {
   EXPECT_GE(crowd.run_for_ms(100).first, 12);
 }
 
-TEST(Turns, NorDoesARemoteCable) {
+TEST(Turns, NorDoesARemoteLink) {
   Crowd crowd(2);
   Plug left(crowd.chain.fabric(), {Chain::kFirstSwitch, 4}, nullptr);
   const Plug right(crowd.chain.fabric(), {Chain::kFirstSwitch + 1, 4}, &left);

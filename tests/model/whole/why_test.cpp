@@ -6,6 +6,8 @@
 #include <sstream>
 
 #include "base/work.hpp"
+#include "port/drop.hpp"
+#include "port/failure.hpp"
 #include "support/chain.hpp"
 #include "support/sim.hpp"
 
@@ -128,7 +130,7 @@ TEST(Reasons, EachHasANameOfItsOwnThatFitsATracepoint) {
   for (std::uint32_t reason = 0; softib_reason_name(reason) != nullptr; ++reason) {
     EXPECT_LT(names.emplace(softib_reason_name(reason)).first->size(), 24U);
   }
-  EXPECT_EQ(names.size(), SOFTIB_REASON_COUNT);
+  EXPECT_EQ(names.size(), kDropReasons + kFailureReasons);
 }
 
 }  // namespace

@@ -298,19 +298,20 @@ static int dump_totals_of_node(struct dump *dump)
 {
 	struct softib_incident total = { .node_guid = dump->node.state.record.guid };
 	long *port = &dump->cb->args[1], *reason = &dump->cb->args[2];
-	u64 counts[SOFTIB_REASON_COUNT];
+	u32 next;
 
 	for (; *port <= dump->node.state.record.num_ports; ++*port, *reason = 0) {
 		struct softib_port_id id = { .node = dump->node.index, .port = *port };
 
-		if (softib_fabric_query_reasons(dump->fabric, id, counts))
-			continue;
-		for (; *reason < SOFTIB_REASON_COUNT; ++*reason) {
+		for (;; *reason = next + 1) {
+			next = *reason;
+			total.count = softib_fabric_next_reason(dump->fabric, id, &next);
+			if (!total.count)
+				break;
 			total.port = *port;
-			total.reason = softib_reason_name(*reason);
-			total.count = counts[*reason];
-			if (total.count && dump_entry(dump, SOFTIB_NL_CMD_INCIDENT_TOTALS,
-						      SOFTIB_NL_A_INCIDENT, put_incident, &total))
+			total.reason = softib_reason_name(next);
+			if (dump_entry(dump, SOFTIB_NL_CMD_INCIDENT_TOTALS,
+				       SOFTIB_NL_A_INCIDENT, put_incident, &total))
 				return -EMSGSIZE;
 		}
 	}

@@ -47,14 +47,18 @@ static struct workqueue_struct *workqueues[SOFTIB_OS_WORK_KINDS];
 
 /*
  * A fabric that doesn't fit must be refused, rather than wake the OOM killer.
- * vmalloc() can't be told that, so a large block is checked beforehand.
+ * vmalloc() can't be told that, and many small blocks would leave nothing for
+ * anyone else, so what is left is checked beforehand.
  */
 static void *alloc_for_command(size_t size)
 {
+	if ((size >> PAGE_SHIFT) + (SZ_4M >> PAGE_SHIFT) >= (size_t)si_mem_available())
+		return NULL;
 	if (size <= PAGE_SIZE)
 		return kzalloc(size, GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
-	if (size >> PAGE_SHIFT >= (size_t)si_mem_available())
-		return NULL;
+	/* kmalloc() would round the ports of each large switch up to a power of two. */
+	if (size > 4 * PAGE_SIZE)
+		return __vmalloc(size, GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
 
 	return kvzalloc(size, GFP_KERNEL | __GFP_NOWARN);
 }

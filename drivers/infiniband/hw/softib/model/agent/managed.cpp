@@ -6,6 +6,14 @@
 
 namespace softib::agent {
 
+namespace {
+
+constinit LockClass fabric_class{"softib_fabric", {}};
+
+}  // namespace
+
+Common::Common() : started_ns(now_ns()), mutex(fabric_class) {}
+
 ManagedNode::ManagedNode() = default;
 ManagedNode::~ManagedNode() = default;
 

@@ -25,9 +25,7 @@ class Transactions;
 
 // What all the nodes of a fabric have in common.
 struct Common {
-  // Pins the fabric for a piece of work that no caller waits for. False once it is closing.
-  [[nodiscard]] bool enter() { return !closing.get() && pins.try_pin(); }
-  void leave() { pins.unpin(); }
+  Common();
 
   std::uint16_t lft_size = 0;
   std::uint16_t mft_size = 0;
@@ -35,10 +33,7 @@ struct Common {
   std::uint8_t mtu_cap = 0;  // These two as PortInfo encodes them.
   std::uint8_t vl_cap = 0;
   std::uint64_t started_ns = 0;
-  Mutex* mutex = nullptr;  // The fabric's.
-
-  Relaxed<bool> closing;
-  PinCount pins;
+  Mutex mutex;  // The fabric's.
 };
 
 struct ManagedPort : Immovable {
@@ -186,11 +181,12 @@ class ManagedNode : Immovable {
   std::uint64_t system_image_guid = 0;
   std::uint32_t revision = 0;
   NodeDescription description{};
+  PinCount pins;         // The node's works have one, and so has each MAD that is at the node.
   Box<Sampler> sampler;  // From the first sample on.
 
  protected:
   ManagedNode();
-  // Ends the request side and any sample. Nothing else may be running in the fabric.
+  // Ends the request side and any sample. The pins have been drained.
   ~ManagedNode();
 
  private:

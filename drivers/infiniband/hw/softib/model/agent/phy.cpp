@@ -71,9 +71,12 @@ RateMasks operator|(const RateMasks& a, const RateMasks& b) {
           static_cast<std::uint8_t>(a.speed_ext | b.speed_ext), a.fdr10 || b.fdr10};
 }
 
-void Phy::fit(LinkRate cable, RateMasks more) {
-  best = cable;
-  enabled = supported = RateMasks::up_to(cable) | more;
+void Phy::support(RateMasks more) {
+  const RateMasks lacking{static_cast<std::uint8_t>(~supported.width),
+                          static_cast<std::uint8_t>(~supported.speed),
+                          static_cast<std::uint8_t>(~supported.speed_ext), !supported.fdr10};
+  enabled = enabled | (more & lacking);
+  supported = supported | more;
 }
 
 PhysState Phy::state() const {

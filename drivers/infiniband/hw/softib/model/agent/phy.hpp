@@ -36,8 +36,8 @@ RateMasks operator|(const RateMasks& a, const RateMasks& b);
 std::uint8_t width_mask(std::uint8_t lanes);
 
 struct Phy {
-  // Supports and enables the cable's rate, the lesser ones, and perhaps more.
-  void fit(LinkRate cable, RateMasks more = {});
+  // Adds to what it supports, and enables what is new.
+  void support(RateMasks more);
 
   [[nodiscard]] bool up() const { return active.width != 0; }
   [[nodiscard]] PhysState state() const;

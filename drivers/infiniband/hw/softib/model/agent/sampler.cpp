@@ -47,15 +47,14 @@ void Sampler::enter(SampleStatus status, Be32 ticks) {
 }
 
 void Sampler::on_work() {
-  Common& common = *node_.common;
-  if (!common.enter()) {
+  if (!node_.pins.try_pin()) {
     return;
   }
   {
-    const Guard guard(*common.mutex);
+    const Guard guard(node_.common->mutex);
     update();
   }
-  common.leave();
+  node_.pins.unpin();
 }
 
 }  // namespace softib::agent

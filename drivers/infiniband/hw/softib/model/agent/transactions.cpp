@@ -214,18 +214,17 @@ Transaction* Transactions::find(std::uint64_t transaction_id) {
 }
 
 void Transactions::on_work() {
-  Common& common = *node_.common;
-  if (!common.enter()) {
+  if (!node_.pins.try_pin()) {
     return;
   }
-  for (Attempt attempt; !common.closing.get() && next_attempt(attempt);) {
+  for (Attempt attempt; next_attempt(attempt);) {
     if (attempt.timed_out != nullptr) {
       std::exchange(attempt.timed_out, nullptr)->finish(Transaction::End::kTimedOut, nullptr);
     } else {
       node_.send(attempt.port, attempt.to, attempt.mad);
     }
   }
-  common.leave();
+  node_.pins.unpin();
 }
 
 // If nothing is due, sets the timer for what is next.

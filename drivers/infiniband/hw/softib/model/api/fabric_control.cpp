@@ -6,9 +6,8 @@
 #include <array>
 
 #include "api/lookup.hpp"
-#include "fabric/attached_ca.hpp"
-#include "fabric/link.hpp"
-#include "fabric/remote_cable.hpp"
+#include "fabric/link/faulty_link.hpp"
+#include "fabric/topology/attached_ca.hpp"
 
 namespace softib::fabric {
 namespace {
@@ -49,18 +48,6 @@ constexpr std::array kCounterNames{
 };
 static_assert(kCounterNames.size() == SOFTIB_COUNTER_COUNT);
 
-bool has_description(const Node& node, const char* text) {
-  for (const char character : node.description) {
-    if (character != *text) {
-      return false;
-    }
-    if (*text++ == '\0') {
-      return true;
-    }
-  }
-  return *text == '\0';
-}
-
 void describe(Port& port, softib_port_state& state) {
   const agent::ManagedPort& end = port.node->end_port(port.number);
   state = {};
@@ -74,34 +61,23 @@ void describe(Port& port, softib_port_state& state) {
   state.speed = port.phy.best.speed;
   state.active_width = port.phy.active.width;
   state.active_speed = port.phy.active.speed;
-  state.cabled = port.peer != nullptr;
-  state.pulled = port.pulled;
-  if (state.cabled) {
-    state.peer.node =
-        static_cast<std::uint32_t>(port.peer->node - port.node->fabric->nodes().data());
-    state.peer.port = port.peer->number;
-  }
-  if (port.cable != nullptr) {
-    state.fault = port.cable->fault();
-  }
-  if (RemoteCable* remote = port.remote()) {
-    remote->describe(state);
+  if (Link* link = port.link.get()) {
+    link->describe(port, state);
   }
 }
 
-Error set_fault(Port& port, const softib_fault& fault, softib_error* error) {
+Error set_fault(Link& link, const softib_fault& fault, softib_error* error) {
   if (fault.loss > SOFTIB_PROBABILITY_ONE || fault.corrupt > SOFTIB_PROBABILITY_ONE) {
-    return refuse(error, Error::kInvalid, "a probability is at most 1");
+    return invalid(error, "a probability is at most 1");
   }
   if (fault.delay_ns > SOFTIB_MAX_DELAY_NS) {
-    return refuse(error, Error::kInvalid, "a delay is at most ", SOFTIB_MAX_DELAY_NS / kSecondNs,
-                  " s");
+    return invalid(error, "a delay is at most ", SOFTIB_MAX_DELAY_NS / kSecondNs, " s");
   }
-  Cable* cable = port.node->fabric->need_cable(port);
-  if (cable == nullptr) {
+  QueuedLink* queued = FaultyLink::need(link);
+  if (queued == nullptr) {
     return no_memory(error);
   }
-  cable->set_fault(fault);
+  queued->set_fault(fault);
   return Error::kNone;
 }
 
@@ -137,13 +113,13 @@ Error change_counters(Port& port, std::span<const softib_counter_change> changes
   for (const softib_counter_change& change : changes) {
     const char* name = softib_counter_name(change.counter);
     if (name == nullptr) {
-      return refuse(error, Error::kInvalid, "there is no counter number ", change.counter);
+      return invalid(error, "there is no counter number ", change.counter);
     }
     if (change.counter >= SOFTIB_COUNTER_COUNT && port.node->attached == nullptr) {
-      return refuse(error, Error::kInvalid, "only an attached CA has ", name);
+      return invalid(error, "only an attached CA has ", name);
     }
     if (change.op > SOFTIB_COUNTER_RATE) {
-      return refuse(error, Error::kInvalid, "unknown change ", change.op, " to a counter");
+      return invalid(error, "unknown change ", change.op, " to a counter");
     }
     if (!with_counter(port, change.counter, [&](auto& counters, auto counter) {
           return prepare_change(counters, counter, change.op);
@@ -158,17 +134,17 @@ Error change_counters(Port& port, std::span<const softib_counter_change> changes
   return Error::kNone;
 }
 
-Error add_tap(Port& port, const softib_tap_ops* ops, void* context, softib_tap** result,
+Error add_tap(Port& port, Link& link, const softib_tap_ops* ops, void* context, softib_tap** result,
               softib_error* error) {
-  Cable* cable = port.node->fabric->need_cable(port);
+  QueuedLink* queued = FaultyLink::need(link);
   Box<softib_tap> tap = make_box<softib_tap>(Alloc::kNoIo);
-  if (cable == nullptr || !tap) {
+  if (queued == nullptr || !tap) {
     return no_memory(error);
   }
   tap->port = &port;
   tap->ops = ops;
   tap->context = context;
-  if (!cable->add_tap(*tap)) {
+  if (!queued->add_tap(*tap)) {
     return refuse(error, Error::kBusy, "a cable takes at most ", SOFTIB_MAX_TAPS,
                   " captures at a time");
   }
@@ -191,25 +167,12 @@ void softib_fabric_query_defaults(const softib_fabric* fabric, softib_fabric_def
 }
 
 int softib_fabric_find_guid(softib_fabric* fabric, std::uint64_t guid, std::uint32_t* node) {
-  const std::optional<std::uint32_t> found = static_cast<Fabric*>(fabric)->find(guid);
-  if (!found) {
+  const Node* found = fabric_of(fabric).find(guid);
+  if (found == nullptr) {
     return to_errno(Error::kNotFound);
   }
-  *node = *found;
+  *node = found->index;
   return 0;
-}
-
-std::uint32_t softib_fabric_find_description(softib_fabric* fabric, const char* description,
-                                             std::uint32_t* node) {
-  const Guard guard(static_cast<Fabric*>(fabric)->mutex);
-  const std::span<Node> nodes = static_cast<Fabric*>(fabric)->nodes();
-  std::uint32_t matches = 0;
-  for (std::uint32_t i = 0; i < nodes.size(); ++i) {
-    if (has_description(nodes[i], description) && matches++ == 0) {
-      *node = i;
-    }
-  }
-  return matches;
 }
 
 int softib_fabric_query_node(softib_fabric* fabric, std::uint32_t node, softib_node_state* state) {
@@ -241,8 +204,8 @@ int softib_fabric_attach(softib_fabric* fabric, std::uint32_t node, softib_ca** 
                          softib_error* error) {
   return with_node(fabric, node, error, [&](Node& found) {
     if (found.type != NodeType::kCa) {
-      return refuse(error, Error::kInvalid, name_of(found), " is a ",
-                    found.is_switch() ? "switch" : "router", "; only a CA can be attached");
+      return invalid(error, name_of(found), " is a ", found.is_switch() ? "switch" : "router",
+                     "; only a CA can be attached");
     }
     if (found.attached != nullptr) {
       return refuse(error, Error::kBusy, name_of(found), " is already attached");
@@ -257,14 +220,14 @@ int softib_fabric_attach(softib_fabric* fabric, std::uint32_t node, softib_ca** 
 
 void softib_fabric_detach(softib_ca* ca) {
   auto* attached = static_cast<AttachedCa*>(ca);
-  const Guard guard(attached->node().fabric->mutex);
+  const Guard guard(attached->node().common->mutex);
   attached->detach();
 }
 
 int softib_fabric_set_link(softib_fabric* fabric, softib_port_id id, bool plugged,
                            softib_error* error) {
-  return with_cable(fabric, id, error, [&](Port& port) {
-    set_plugged(port, plugged);
+  return with_link(fabric, id, error, [&](Port& /*port*/, Link& link) {
+    link.hinder(Link::kPulled, !plugged);
     return Error::kNone;
   });
 }
@@ -273,8 +236,8 @@ int softib_fabric_set_node_links(softib_fabric* fabric, std::uint32_t node, bool
                                  softib_error* error) {
   return with_node(fabric, node, error, [&](const Node& found) {
     for (Port& port : found.all_ports()) {
-      if (port.cabled()) {
-        set_plugged(port, plugged);
+      if (Link* link = port.link.get()) {
+        link->hinder(Link::kPulled, !plugged);
       }
     }
     return Error::kNone;
@@ -283,7 +246,8 @@ int softib_fabric_set_node_links(softib_fabric* fabric, std::uint32_t node, bool
 
 int softib_fabric_set_fault(softib_fabric* fabric, softib_port_id id, const softib_fault* fault,
                             softib_error* error) {
-  return with_cable(fabric, id, error, [&](Port& port) { return set_fault(port, *fault, error); });
+  return with_link(fabric, id, error,
+                   [&](Port& /*port*/, Link& link) { return set_fault(link, *fault, error); });
 }
 
 const char* softib_counter_name(std::uint32_t counter) {
@@ -322,28 +286,27 @@ const char* softib_reason_name(std::uint32_t reason) { return reason_name(reason
 
 bool softib_fabric_query_incident(softib_fabric* fabric, std::uint32_t index,
                                   softib_incident* incident) {
-  return index < SOFTIB_MAX_INCIDENTS &&
-         static_cast<Fabric*>(fabric)->journal.query(index, *incident);
+  return index < SOFTIB_MAX_INCIDENTS && fabric_of(fabric).journal.query(index, *incident);
 }
 
-int softib_fabric_query_reasons(softib_fabric* fabric, softib_port_id id,
-                                std::uint64_t counts[SOFTIB_REASON_COUNT]) {
-  return with_port(fabric, id, nullptr, [&](const Port& port) {
-    port.node->fabric->journal.query_counts(
-        port, std::span<std::uint64_t, SOFTIB_REASON_COUNT>(counts, SOFTIB_REASON_COUNT));
-    return Error::kNone;
-  });
+std::uint64_t softib_fabric_next_reason(softib_fabric* fabric, softib_port_id id,
+                                        std::uint32_t* reason) {
+  Port* port = nullptr;
+  return failed(find_port(fabric_of(fabric).nodes(), id, port, nullptr))
+             ? 0
+             : fabric_of(fabric).journal.next_count(*port, *reason);
 }
 
 int softib_fabric_add_tap(softib_fabric* fabric, softib_port_id id, const softib_tap_ops* ops,
                           void* context, softib_tap** tap, softib_error* error) {
-  return with_cable(fabric, id, error,
-                    [&](Port& port) { return add_tap(port, ops, context, tap, error); });
+  return with_link(fabric, id, error, [&](Port& port, Link& link) {
+    return add_tap(port, link, ops, context, tap, error);
+  });
 }
 
 void softib_fabric_remove_tap(softib_tap* tap) {
   const Box<softib_tap> owned(tap);
-  if (tap->cable != nullptr) {
-    tap->cable->remove_tap(*tap);
+  if (tap->link != nullptr) {
+    tap->link->remove_tap(*tap);
   }
 }

@@ -6,7 +6,7 @@
 
 #include "agent/ping.hpp"
 #include "api/lookup.hpp"
-#include "fabric/routes.hpp"
+#include "fabric/switch/routes.hpp"
 
 namespace softib::fabric {
 namespace {
@@ -30,18 +30,18 @@ const Port* ping_port(Node& node, std::uint8_t number) {
 template <typename Action>
 int with_ends(softib_fabric* fabric, const softib_ping& ping, softib_error* error, Action action) {
   return with_node(fabric, ping.from.node, error, [&](Node& source) {
-    const std::span<Node> nodes = source.fabric->nodes();
+    const Nodes nodes = fabric_of(fabric).nodes();
     if (ping.to.node >= nodes.size()) {
       return to_errno(no_such_node(error, ping.to.node));
     }
-    Node& target = nodes[ping.to.node];
+    Node& target = *nodes[ping.to.node];
     const Port* from = ping_port(source, ping.from.port);
     const Port* to = ping_port(target, ping.to.port);
     if (from == nullptr) {
-      return to_errno(no_such_port(error, name_of(source), source.port_count, ping.from.port));
+      return to_errno(no_such_port(error, source, ping.from.port));
     }
     if (to == nullptr) {
-      return to_errno(no_such_port(error, name_of(target), target.port_count, ping.to.port));
+      return to_errno(no_such_port(error, target, ping.to.port));
     }
     return action(*from, *to);
   });
@@ -59,7 +59,7 @@ int start_ping(const Port& from, const Port& to, softib_ping ping, softib_error*
   }
   if (from.state.get() != PortState::kActive || from.sm_lid.get() == 0) {
     return refuse(
-        error, kNetworkDown, "port ", from.number, " of ", name_of(source),
+        error, kNetworkDown, from,
         from.phy.up() ? " has not been brought up; is a subnet manager running?" : " is down");
   }
 
@@ -81,7 +81,8 @@ using namespace softib::fabric;
 int softib_fabric_check_routes(softib_fabric* fabric, softib_port_id from,
                                softib_route_check* check, softib_error* error) {
   return with_port(fabric, from, error, [&](const Port& port) {
-    return failed(check_routes(port, *check)) ? no_memory(error) : Error::kNone;
+    return failed(check_routes(fabric_of(fabric).nodes(), port, *check)) ? no_memory(error)
+                                                                         : Error::kNone;
   });
 }
 
@@ -94,6 +95,8 @@ int softib_fabric_ping(softib_fabric* fabric, const softib_ping* ping, softib_er
 int softib_fabric_explain_path(softib_fabric* fabric, const softib_ping* ping, softib_error* cause,
                                softib_error* error) {
   return with_ends(fabric, *ping, error, [&](const Port& from, const Port& to) {
-    return failed(explain_path(from, to, ping->pkey, *cause)) ? to_errno(no_memory(error)) : 0;
+    return failed(explain_path(fabric_of(fabric).nodes(), from, to, ping->pkey, *cause))
+               ? to_errno(no_memory(error))
+               : 0;
   });
 }

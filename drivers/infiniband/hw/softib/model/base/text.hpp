@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/check.hpp"
+
 namespace softib {
 
 // Parts of a text, besides strings and decimal numbers.
@@ -80,6 +82,15 @@ Code refuse(softib_error* error, Code code, const Parts&... parts) {
   Text text(error);
   static_cast<void>((text << ... << parts));
   return code;
+}
+
+template <typename... Parts>
+Error invalid(softib_error* error, const Parts&... parts) {
+  return refuse(error, Error::kInvalid, parts...);
+}
+
+inline Error no_memory(softib_error* error) {
+  return refuse(error, Error::kNoMemory, "out of memory");
 }
 
 }  // namespace softib

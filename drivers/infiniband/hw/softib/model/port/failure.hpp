@@ -50,6 +50,8 @@ enum class KeyFault : std::uint8_t {
   kOtherQp,
 };
 
+constexpr unsigned kKeyFaults = static_cast<unsigned>(KeyFault::kOtherQp) + 1;
+
 // The fields that a reason's words don't use are 0.
 struct Failure {
   FailureReason reason{};

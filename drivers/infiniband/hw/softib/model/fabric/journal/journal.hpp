@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The fabric's recent drops and QP failures, and each port's count of them by reason.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "base/sync.hpp"
+#include "fabric/journal/incident.hpp"
+#include "fabric/topology/node.hpp"
+
+namespace softib::fabric {
+
+// No call sleeps, and any lock may be held.
+class Journal : Immovable {
+ public:
+  Journal();
+
+  void note_drop(Port& port, const Burst& burst, DropReason reason);
+  void note_failure(Port& port, const Failure& failure);
+
+  // The index is below SOFTIB_MAX_INCIDENTS. False if that place is empty.
+  bool query(std::uint32_t index, softib_incident& found);
+  // softib_fabric_next_reason().
+  std::uint64_t next_count(const Port& port, std::uint32_t& reason);
+
+ private:
+  // A storm of drops must not push out the failure that it has caused, so each kind has its own.
+  static constexpr std::uint32_t kKeptOfEachKind = SOFTIB_MAX_INCIDENTS / 2;
+  // How far back a repeat finds its first.
+  static constexpr std::uint32_t kRepeatReach = 16;
+
+  struct Entry {
+    Incident incident;
+    std::uint64_t count = 0;
+    std::uint64_t last_ns = 0;
+  };
+
+  struct Log {
+    Entry& entry_for(const Incident& incident);
+
+    std::array<Entry, kKeptOfEachKind> entries;
+    std::uint32_t next = 0;
+  };
+
+  void note(Port& port, const Incident& incident, std::uint32_t count);
+
+  SpinLock lock_;  // Guards the rest, and each port's reason counts.
+  std::array<Log, 2> logs_;
+};
+
+}  // namespace softib::fabric

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "fabric/link/queued_link.hpp"
+
+namespace softib::fabric {
+namespace {
+
+constinit LockClass link_class{"softib_link", {}};
+
+static_assert(sizeof(PacketBuffer) == SOFTIB_MAX_PACKET_BYTES);
+
+}  // namespace
+
+std::uint64_t Dice::roll() {
+  std::uint64_t mixed = state += 0x9e37'79b9'7f4a'7c15;
+  mixed = (mixed ^ mixed >> 30) * 0xbf58'476d'1ce4'e5b9;
+  mixed = (mixed ^ mixed >> 27) * 0x94d0'49bb'1331'11eb;
+  return mixed ^ mixed >> 31;
+}
+
+Fate Dice::draw(const softib_fault& fault) {
+  const auto chance = [this](std::uint32_t probability) {
+    return probability != 0 && roll() % SOFTIB_PROBABILITY_ONE < probability;
+  };
+  if (chance(fault.loss)) {
+    return Fate::kLost;
+  }
+  return chance(fault.corrupt) ? Fate::kBadCrc : Fate::kAcross;
+}
+
+QueuedLink::QueuedLink(const Ends& ends, agent::LinkRate rate)
+    : Link(ends, rate), lock_(link_class), directions_{{{lock_, ends[0]}, {lock_, ends[1]}}} {}
+
+QueuedLink::~QueuedLink() {
+  while (softib_tap* tap = taps_.pop_front()) {
+    tap->link = nullptr;
+    tap->ops->ended(tap->context);
+  }
+}
+
+void QueuedLink::expose(Direction& direction, Fate fate, std::span<std::uint8_t> bytes) {
+  if (fate == Fate::kBadCrc) {
+    const std::uint64_t bit = direction.dice.roll() % (bytes.size() * 8);
+    bytes[bit / 8] ^= 1U << bit % 8;
+  }
+  for (softib_tap* tap = taps_.front(); tap != nullptr; tap = taps_.next(*tap)) {
+    tap->ops->packet(tap->context, bytes.data(), static_cast<std::uint32_t>(bytes.size()),
+                     tap->port == direction.from);
+  }
+}
+
+std::uint32_t QueuedLink::admit(Port& from, std::uint8_t vl, std::uint32_t packets,
+                                Sender& sender) {
+  DelayQueue& queue = direction_from(from);
+  // If it waits for another link, that one's resume() may have come already.
+  for (;; DelayQueue::unpark(sender)) {
+    const Guard guard(lock_);
+    const std::uint32_t room = queue.admit(packets, sender);
+    if (room == packets || queue.count() == 0) {
+      return room;
+    }
+    if (sender.parked_on.get() == &queue) {
+      from.counters.add(SOFTIB_COUNTER_XMIT_WAIT, 1);
+      from.counters.details.add(agent::Detail::kXmitWaitVl + vl, 1);
+      return room;
+    }
+  }
+}
+
+void QueuedLink::describe(const Port& end, softib_port_state& state) {
+  Link::describe(end, state);
+  state.fault = fault_;
+}
+
+void QueuedLink::set_fault(const softib_fault& fault) {
+  const Guard guard(lock_);
+  fault_ = fault;
+  directions_[0].delay_ns = directions_[1].delay_ns = fault.delay_ns;
+  directions_[0].dice = {fault.seed};
+  directions_[1].dice = {~fault.seed};
+  update();
+}
+
+bool QueuedLink::add_tap(softib_tap& tap) {
+  const Guard guard(lock_);
+  if (tap_count_ == SOFTIB_MAX_TAPS) {
+    return false;
+  }
+  ++tap_count_;
+  tap.link = this;
+  taps_.push_back(tap);
+  update();
+  return true;
+}
+
+void QueuedLink::remove_tap(softib_tap& tap) {
+  const Guard guard(lock_);
+  --tap_count_;
+  tap.unlink();
+  update();
+}
+
+}  // namespace softib::fabric

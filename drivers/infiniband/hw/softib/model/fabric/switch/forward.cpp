@@ -1,0 +1,419 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "fabric/switch/forward.hpp"
+
+#include <array>
+#include <bit>
+
+#include "base/flatten.hpp"
+#include "fabric/journal/drop.hpp"
+#include "fabric/link/link.hpp"
+#include "fabric/switch/mad_packet.hpp"
+
+namespace softib::fabric {
+namespace {
+
+using agent::SwitchState;
+
+[[gnu::noinline]] bool refuse_at(Port& port, const Burst& burst, DropReason reason) {
+  drop(port, burst, reason);
+  return false;
+}
+
+// The first port from a number on that a switch copies a multicast packet to, or 0.
+unsigned next_member(const Node& node, std::uint16_t mlid, std::uint8_t input, unsigned from) {
+  const SwitchState& state = node.switching;
+  const unsigned index = mlid - kFirstMulticastLid;
+  if (index >= node.common->mft_size) {
+    const std::uint8_t primary = state.multicast_primary_port.get();
+    const unsigned port = input != primary ? primary : state.multicast_not_primary_port.get();
+    return port >= from && port <= node.port_count && port != input ? port : 0;
+  }
+  if (const std::uint16_t top = state.mft_top.get(); top != 0 && mlid > top) {
+    return 0;
+  }
+  while (from <= node.port_count) {
+    const unsigned within = from % SwitchState::kPortsPerMask;
+    const unsigned mask =
+        state.mft.get(index * node.masks_per_mlid() + from / SwitchState::kPortsPerMask) >> within;
+    if (mask == 0) {
+      from += SwitchState::kPortsPerMask - within;
+    } else if (from += std::countr_zero(mask); from != input) {
+      return from;
+    } else {
+      ++from;
+    }
+  }
+  return 0;
+}
+
+[[gnu::cold]] bool is_parting_reply(Port& out, const Burst& burst) {
+  const std::uint64_t awaited = out.parting_reply.get();
+  if (awaited == 0 || response_id(burst) != awaited) {
+    return false;
+  }
+  out.parting_reply.set(0);
+  return true;
+}
+
+bool exceeds_mtu(const Port& out, const Burst& burst) {
+  return burst.longest_payload() > mtu_bytes(out.neighbor_mtu.get());
+}
+
+// The link layer's checks of what is about to leave, which also choose its lane.
+[[gnu::always_inline]] inline bool may_leave(Port& out, const Link* link, std::uint8_t input,
+                                             Burst& burst) {
+  // The port may have got a cable, and come up, since its link was read.
+  const PortState state = link != nullptr ? out.state.get() : PortState::kDown;
+  if (exceeds_mtu(out, burst)) [[unlikely]] {
+    return refuse_at(out, burst, DropReason::kTooLong);
+  }
+  if (burst.vl == kManagementVl) {
+    return state != PortState::kDown || (link != nullptr && is_parting_reply(out, burst)) ||
+           refuse_at(out, burst, DropReason::kNotActive);
+  }
+  if (state != PortState::kActive) [[unlikely]] {
+    return refuse_at(out, burst, DropReason::kNotActive);
+  }
+  const std::uint8_t vl = out.vl_for(input, burst.sl);
+  if (vl >= data_vl_count(out.operational_vls.get())) [[unlikely]] {
+    return out.node->is_switch()
+               ? refuse_at(out.node->port(input), burst, DropReason::kNoSwitchLane)
+               : refuse_at(out, burst, DropReason::kNoLane);
+  }
+  burst.vl = vl;
+  return (out.enforcement.get() & PortInfo::kEnforceOutbound) == 0 ||
+         out.find_p_key([&](std::uint16_t key) { return p_keys_match(key, burst.p_key); }) != 0 ||
+         refuse_at(out, burst, DropReason::kOutboundPartition);
+}
+
+// A switch lets in what the table entitles its neighbour to send: a limited member may not pose as
+// a full one.
+[[gnu::always_inline]] inline bool may_enter(Port& in, const Burst& burst) {
+  if (burst.vl == kManagementVl) {
+    return true;
+  }
+  if (in.state.get() < PortState::kArmed) [[unlikely]] {
+    return refuse_at(in, burst, DropReason::kNotListening);
+  }
+  const auto entitles = [&](std::uint16_t key) {
+    return (key == burst.p_key || key == (burst.p_key | kFullMember)) && (key & ~kFullMember) != 0;
+  };
+  return (in.enforcement.get() & PortInfo::kEnforceInbound) == 0 || in.find_p_key(entitles) != 0 ||
+         refuse_at(in, burst, DropReason::kInboundPartition);
+}
+
+agent::Traffic traffic_of(const Burst& burst) {
+  return {burst.packets, burst.wire_bytes() / 4, burst.sl, burst.vl, is_multicast_lid(burst.dlid)};
+}
+
+[[gnu::noinline]] void count_sent(Port& port, const Burst& burst) {
+  port.counters.count_sent(traffic_of(burst));
+}
+
+[[gnu::noinline]] void count_received(Port& port, const Burst& burst) {
+  port.counters.count_received(traffic_of(burst));
+}
+
+// Takes a packet, or a run that the link has cleared, over it. Counts at each end. True if it is
+// now at the far one.
+[[gnu::noinline]] bool cross(Port& out, Link& link, const Burst& packet, std::uint8_t hops,
+                             Runner& runner) {
+  const Fate fate = link.is_plain() ? Fate::kAcross : link.carry(out, packet, hops, runner);
+  if (fate == Fate::kNoRoom) {
+    return refuse_at(out, packet, DropReason::kCableFull);
+  }
+  if (fate == Fate::kAcross) {
+    out.sent.add(traffic_of(packet), out.counters, link.far_end(out)->counters);
+    return true;
+  }
+  count_sent(out, packet);
+  if (fate != Fate::kHeldBack) {
+    drop(*link.far_end(out), packet, fate == Fate::kLost ? DropReason::kLost : DropReason::kBadCrc);
+  }
+  return false;
+}
+
+// Where a unicast burst is about to leave a node.
+struct Hop {
+  Port* out;
+  std::uint8_t input;  // The port that it came into a switch by, else 0.
+  std::uint8_t count;  // Cables crossed so far.
+};
+
+// One burst's journey, in a loop however long it is.
+class Walk {
+ public:
+  Walk(Runner& runner, Parcel* carrier) : runner_(runner), carrier_(carrier) {}
+
+  void start(Port& port, Burst& burst) {
+    if (port.number == 0) {
+      count_sent(port, burst);
+      go_on(port, burst, 0);
+    } else if (is_multicast_lid(burst.dlid)) [[unlikely]] {
+      start_multicast(port, burst);
+    } else if (!port.owns(burst.dlid)) [[likely]] {
+      unicast({&port, 0, 0}, burst);
+    } else if (burst.vl == kManagementVl || port.state.get() == PortState::kActive) {
+      deliver(port, burst);
+    } else {
+      drop(port, burst, DropReason::kNotActive);
+    }
+  }
+
+  // From a port that has let the burst in.
+  [[gnu::noinline]] void go_on(Port& in, Burst& burst, std::uint8_t hops) {
+    if (in.node->is_switch() && is_multicast_lid(burst.dlid)) {
+      flood(in, burst, hops);
+    } else if (Port* out = relay(in, burst)) {
+      unicast({out, in.number, hops}, burst);
+    }
+  }
+
+ private:
+  void unicast(Hop hop, Burst& burst) {
+    if (!travel(hop, burst, false)) [[unlikely]] {
+      travel_in_parts(hop, burst);
+    }
+  }
+
+  // False, with the hop where it stopped, if the packets may fare differently from there on. The
+  // caller may vouch that they fare alike on the first hop.
+  bool travel(Hop& hop, Burst& burst, bool alike) {
+    // The SL is read only here: loading it with the VL that a hop has just stored would stall.
+    agent::Traffic traffic{burst.packets, burst.wire_bytes() / 4, burst.sl, 0, false};
+    for (;; alike = false) {
+      Port& out = *hop.out;
+      Link* link = out.link.get();
+      const bool plain = link == nullptr || link->is_plain();
+      if (burst.packets > 1 && (!plain || exceeds_mtu(out, burst)) && !alike) {
+        return false;
+      }
+      if (++hop.count > kMaxHops) [[unlikely]] {
+        drop(out.node->port(hop.input), burst, DropReason::kLooping);
+        return true;
+      }
+      if (!may_leave(out, link, hop.input, burst)) {
+        return true;
+      }
+      if (!plain && !cross(out, *link, burst, hop.count, runner_)) [[unlikely]] {
+        return true;
+      }
+      Port& in = *link->far_end(out);
+      if (plain) [[likely]] {
+        traffic.vl = burst.vl;
+        out.sent.add(traffic, out.counters, in.counters);
+      }
+      hop.out = may_enter(in, burst) ? relay(in, burst) : nullptr;
+      hop.input = in.number;
+      if (hop.out == nullptr) {
+        return true;
+      }
+    }
+  }
+
+  // Splits a burst at each packet that a cable treats differently. A part may be split again
+  // further on, so the work list holds what is left at each such cable. Once it is full, parts are
+  // packets.
+  [[gnu::noinline]] void travel_in_parts(const Hop& from, const Burst& burst) {
+    struct Rest {
+      Hop hop;
+      std::uint32_t end;
+    };
+    std::array<Rest, 8> rests{{{from, burst.packets}}};
+    std::size_t count = 1;
+    for (std::uint32_t next = 0; next < burst.packets;) {
+      while (rests[count - 1].end == next) {
+        --count;
+      }
+      auto [hop, end] = rests[count - 1];
+      Link* link = hop.out->link.get();
+      const bool singly = count == rests.size() || link == nullptr || exceeds_mtu(*hop.out, burst);
+      Burst part = burst.slice(next, singly ? 1 : link->clear_run(*hop.out, end - next));
+      if (travel(hop, part, true)) {
+        next += part.packets;
+      } else {
+        rests[count++] = {hop, next + part.packets};
+      }
+    }
+  }
+
+  // The port that a unicast burst leaves the node by, or null if its way ends here.
+  [[gnu::always_inline]] Port* relay(Port& in, const Burst& burst) {
+    Node& node = *in.node;
+    if (!node.is_switch() || burst.dlid == kPermissiveLid) {
+      accept(in, in, burst);
+      return nullptr;
+    }
+    Port* out = look_up(node, burst.dlid);
+    if (out == nullptr) [[unlikely]] {
+      drop(in, burst, DropReason::kNoRoute);
+    } else if (out->number == 0) [[unlikely]] {
+      count_received(*out, burst);
+      accept(in, *out, burst);
+    } else if (out == &in) [[unlikely]] {
+      drop(in, burst, DropReason::kLooping);
+    } else {
+      return out;
+    }
+    return nullptr;
+  }
+
+  // The end port checks the DLID. It is the port of arrival, but on a switch.
+  void accept(Port& in, const Port& end, const Burst& burst) {
+    const bool addressed =
+        burst.vl == kManagementVl ? burst.dlid == kPermissiveLid : is_multicast_lid(burst.dlid);
+    if (end.owns(burst.dlid) || addressed) [[likely]] {
+      deliver(in, burst);
+    } else {
+      drop(in, burst, DropReason::kWrongLid);
+    }
+  }
+
+  void deliver(Port& in, const Burst& burst) {
+    Node& node = *in.node;
+    CaClient* client = node.client.get();
+    if (client != nullptr && (burst.dest_qp != 1 || !is_reply_to_agent(node, burst))) [[likely]] {
+      client->receive(in.number, burst, runner_);
+    } else {
+      node.take_mad(in, burst, runner_, carrier_);
+    }
+  }
+
+  [[gnu::noinline]] void start_multicast(Port& port, const Burst& burst) {
+    if (burst.vl == kManagementVl) {
+      return drop(port, burst, DropReason::kWrongLid);
+    }
+    for (std::uint32_t i = 0; i < burst.packets; ++i) {
+      Burst packet = burst.slice(i, 1);
+      if (port.state.get() == PortState::kActive) {
+        deliver(port, packet);
+      }
+      if (Port* in = copy_across(port, 0, packet, 1)) {
+        go_on(*in, packet, 1);
+      }
+    }
+  }
+
+  // The port that has let the copy in, or null.
+  Port* copy_across(Port& out, std::uint8_t input, Burst& packet, std::uint8_t hops) {
+    Link* link = out.link.get();
+    const bool across =
+        may_leave(out, link, input, packet) && cross(out, *link, packet, hops, runner_);
+    return across && may_enter(*link->far_end(out), packet) ? link->far_end(out) : nullptr;
+  }
+
+  // Walks the tree depth first. The work list is the port by which each switch on the way was
+  // entered, whose peer is where its parent left off; a link that was up in this read section stays
+  // in place for it. A tree uses no port twice, so the copies
+  // share a budget of the fabric's ports.
+  [[gnu::noinline]] void flood(Port& root, Burst& packet, std::uint8_t hops) {
+    std::array<std::uint8_t, kMaxHops + 1> inputs{};
+    std::size_t budget = root.node->shared().port_total.get();
+    Node* node = root.node;
+    std::uint8_t depth = hops;
+    inputs[depth] = root.number;
+    if (packet.vl == kManagementVl || next_member(*node, packet.dlid, root.number, 1) == 0) {
+      return drop(root, packet, DropReason::kNoGroup);
+    }
+    for (unsigned from = 1;;) {
+      Port& in = node->ports[inputs[depth]];
+      const unsigned number = next_member(*node, packet.dlid, in.number, from);
+      if (number == 0) {
+        if (depth-- == hops) {
+          return;
+        }
+        const Port& parent = *peer_of(in);
+        node = parent.node;
+        from = parent.number + 1U;
+        continue;
+      }
+      if (budget-- == 0 || depth == kMaxHops) {
+        return drop(in, packet, DropReason::kLooping);
+      }
+      from = number + 1;
+      Port* next = copy_across(node->ports[number], in.number, packet, depth + 1);
+      if (next != nullptr && next->node->is_switch()) {
+        node = next->node;
+        inputs[++depth] = next->number;
+        from = 1;
+      } else if (next != nullptr) {
+        deliver(*next, packet);
+      }
+    }
+  }
+
+  Runner& runner_;
+  Parcel* carrier_;
+};
+
+// Links are lossless: before anything is sent or counted, each cable on the route that holds
+// packets back says how many it has room for.
+[[gnu::noinline]] std::uint32_t admitted_packets(Port* out, std::uint8_t input, const Burst& burst,
+                                                 Sender& sender) {
+  std::uint32_t packets = burst.packets;
+  if (burst.vl == kManagementVl || burst.dlid >= kFirstMulticastLid) {
+    return packets;
+  }
+  for (unsigned hops = 0; hops < kMaxHops && packets != 0; ++hops) {
+    Link* link = out != nullptr ? out->link.get() : nullptr;
+    if (link == nullptr || out->state.get() != PortState::kActive) {
+      break;
+    }
+    if (!link->is_plain()) {
+      packets = link->admit(*out, out->vl_for(input, burst.sl), packets, sender);
+    }
+    const Port* in = link->far_end(*out);
+    if (in == nullptr || !in->node->is_switch()) {
+      break;
+    }
+    input = in->number;
+    out = look_up(*in->node, burst.dlid);
+  }
+  const std::uint32_t turn = sender.turn_packets.get();
+  sender.turn_packets.set(turn - std::min(turn, packets));
+  return packets;
+}
+
+}  // namespace
+
+void send_from(Port& port, Burst& burst, Runner& runner, Parcel* carrier) {
+  Walk(runner, carrier).start(port, burst);
+}
+
+std::uint32_t transmit(Port& port, Burst& burst, Sender& sender, Runner& runner) {
+  if (port.node->shared().delaying_links.load(std::memory_order_relaxed) != 0 &&
+      !port.owns(burst.dlid)) [[unlikely]] {
+    const std::uint32_t admitted = admitted_packets(&port, 0, burst, sender);
+    if (admitted == 0) {
+      return 0;
+    }
+    burst = burst.slice(0, admitted);
+  }
+  const std::uint32_t taken = burst.packets;
+  Walk(runner, nullptr).start(port, burst);
+  return taken;
+}
+
+bool has_room_onward(Port& port, const Burst& packet, Sender& sender) {
+  Node& node = *port.node;
+  return !node.is_switch() ||
+         admitted_packets(look_up(node, packet.dlid), port.number, packet, sender) != 0;
+}
+
+void discard_for_want_of_room(Port& port, const Burst& packet) {
+  count_received(port, packet);
+  Port* routed = look_up(*port.node, packet.dlid);
+  Port& out = routed != nullptr ? *routed : port;
+  Burst leaving = packet;
+  leaving.vl = out.vl_for(port.number, packet.sl);
+  drop(out, leaving, DropReason::kCableFull);
+}
+
+void arrive(Port& port, Burst& packet, std::uint8_t hops, Runner& runner) {
+  count_received(port, packet);
+  if (may_enter(port, packet)) {
+    Walk(runner, nullptr).go_on(port, packet, hops);
+  }
+}
+
+}  // namespace softib::fabric

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A burst's way through the fabric. Each call needs a read section, and may change the burst's VL.
+#pragma once
+
+#include <cstdint>
+
+#include "fabric/topology/node.hpp"
+
+namespace softib::fabric {
+
+// A subnet manager reaches 63 hops each way, so no route that it makes is longer.
+constexpr std::uint8_t kMaxHops = 128;
+
+// Sends a burst out of a port, or from a switch's port 0 into its relay. If the payload is a
+// parcel's MAD, naming the parcel saves the next node's agent a copy.
+void send_from(Port& port, Burst& burst, Runner& runner, Parcel* carrier = nullptr);
+
+// CaPort::transmit().
+std::uint32_t transmit(Port& port, Burst& burst, Sender& sender, Runner& runner);
+
+// Whether the cables on the way of a packet that is about to arrive at a port have room for it. If
+// not, the sender is parked.
+bool has_room_onward(Port& port, const Burst& packet, Sender& sender);
+
+// Ends the way of such a packet, at the port that it would have left the switch by.
+void discard_for_want_of_room(Port& port, const Burst& packet);
+
+// Takes a packet on that a cable has held back, after so many hops.
+void arrive(Port& port, Burst& packet, std::uint8_t hops, Runner& runner);
+
+// The port by which a switch's table sends a LID, or null.
+inline Port* look_up(const Node& node, std::uint16_t dlid) {
+  const agent::SwitchState& state = node.switching;
+  const std::uint8_t number = state.lft.get(dlid, agent::SwitchState::kNoPort);
+  return number <= node.port_count && dlid <= state.lft_top.get() ? &node.ports[number] : nullptr;
+}
+
+}  // namespace softib::fabric

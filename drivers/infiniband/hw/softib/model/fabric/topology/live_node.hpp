@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A node as the fabric makes it: this joins its agents to its links, its adapter and the mailroom.
+#pragma once
+
+#include "fabric/switch/mailroom.hpp"
+#include "fabric/topology/node.hpp"
+
+namespace softib::fabric {
+
+class LiveNode final : public Node {
+ public:
+  explicit LiveNode(Mailroom& mailroom) : mailroom_(mailroom) {}
+  ~LiveNode() = default;
+
+  void port_programmed(agent::ManagedPort& port) override;
+  void reset_link(agent::ManagedPort& managed, agent::LinkReset how, const Mad& cause) override;
+  agent::Counters& settled_counters(agent::ManagedPort& managed) override;
+  void send(std::uint8_t number, const agent::MadAddress& to, const Mad& mad) override;
+  void take_mad(Port& in, const Burst& burst, Runner& runner, Parcel* carrier) override {
+    mailroom_.receive(in, burst, runner, carrier);
+  }
+
+ private:
+  Mailroom& mailroom_;
+};
+
+}  // namespace softib::fabric
