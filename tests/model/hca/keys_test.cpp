@@ -65,10 +65,10 @@ struct Granting : Fixture<SOFTIB_QPT_RC, kUser> {
   }
 
   // Holds the key as a copy on another CPU would.
-  KeyPin pin(std::uint64_t address) {
+  hca::KeyPin pin(std::uint64_t address) {
     const ReadSection section;
     Extent extent;
-    return static_cast<Hca*>(this->b.adapter.hw)
+    return static_cast<hca::Hca*>(this->b.adapter.hw)
         ->keys()
         .pin({0, this->b.adapter.pdn, true}, {address, 8, key}, SOFTIB_ACCESS_REMOTE_WRITE, extent);
   }
@@ -122,7 +122,7 @@ TEST_F(Window, ARebindWaitsForACopyOnAnotherCpu) {
   create(1);
   ASSERT_EQ(bind(b.mr, 0, 8), SOFTIB_WC_SUCCESS);
   {
-    const KeyPin copying = pin(b.mr.address());
+    const hca::KeyPin copying = pin(b.mr.address());
     Send send = request(SOFTIB_WR_BIND_MW, {});
     send.wr.bind = {b.mr.address(8), 8, b.mr.key(), key, key + 1, SOFTIB_ACCESS_REMOTE_WRITE};
     b.qp.post(send);
@@ -269,7 +269,7 @@ TEST_F(FastRegion, AnInvalidationAndLaterMessagesWaitForACopyOnAnotherCpu) {
   b.qp.post_recv(1, {});
   b.qp.post_recv(2, {});
   {
-    const KeyPin copying = pin(kIova);
+    const hca::KeyPin copying = pin(kIova);
     Send send = request(SOFTIB_WR_SEND_WITH_INV, {});
     send.wr.ex = key;
     a.qp.enqueue(send);
@@ -287,7 +287,7 @@ TEST_F(FastRegion, ARegistrationWaitsForACopyThroughTheLastOne) {
   other.connect(path_to(b.lid, other.qpn));
   b.qp.post_recv(1, {});
   {
-    const KeyPin copying = pin(kIova);
+    const hca::KeyPin copying = pin(kIova);
     Send send = request(SOFTIB_WR_SEND_WITH_INV, {});
     send.wr.ex = key;
     a.qp.enqueue(send);

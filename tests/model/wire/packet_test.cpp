@@ -204,6 +204,24 @@ TEST_F(Packet, GoodCrcsDoNotExcuseBadHeaders) {
   }
 }
 
+TEST_F(Packet, EachServiceHasTheOpcodesOfTheSpecAndNoOthers) {
+  packet.operation = Operation::kSend;
+  for (unsigned opcode = 0; opcode < 256; ++opcode) {
+    bool known = false;
+    // Some length suits its headers, with no payload or with an MTU of it.
+    for (const std::uint32_t length : {0, 4, 12, 16, 28, 256, 260, 272}) {
+      packet.payload = Payload(&extent, length);
+      Bytes bytes = encode(packet);
+      bytes[8] = opcode;
+      fix_crcs(bytes);
+      known = known || decode(bytes) == Decoded::kOk;
+    }
+    const bool rc = opcode <= 0x17 && opcode != 0x15;
+    const bool uc = opcode >= 0x20 && opcode <= 0x2b;
+    EXPECT_EQ(known, rc || uc || opcode == 0x64 || opcode == 0x65) << opcode;
+  }
+}
+
 TEST_F(Packet, AnyShortPacketIsDecodedWithinItsBytes) {
   for (std::size_t size = 26; size <= 62; size += 4) {
     for (unsigned opcode = 0; opcode < 256; ++opcode) {

@@ -10,10 +10,10 @@
 
 namespace {
 
-using softib::Error;
+namespace hca = softib::hca;
 using softib::to_errno;
 
-constexpr int kInvalid = to_errno(Error::kInvalid);
+constexpr int kInvalid = to_errno(softib::Error::kInvalid);
 
 // By softib_hw_counter.
 constexpr std::array kHwCounterNames{
@@ -41,31 +41,18 @@ constexpr std::array kHwCounterNames{
 };
 static_assert(kHwCounterNames.size() == SOFTIB_HW_COUNTER_COUNT);
 
-softib::Hca& model(softib_hw* hw) { return *static_cast<softib::Hca*>(hw); }
-softib::Cq& model(softib_hw_cq* cq) { return *static_cast<softib::Cq*>(cq); }
-softib::Srq& model(softib_hw_srq* srq) { return *static_cast<softib::Srq*>(srq); }
-softib::Qp& model(softib_hw_qp* qp) { return *static_cast<softib::Qp*>(qp); }
-
-// Runs create(object), and gives C its name for the object.
-template <typename T, typename Handle, typename Create>
-int create_handle(Handle** handle, Create create) {
-  T* object = nullptr;
-  const Error error = create(object);
-  if (!softib::failed(error)) {
-    *handle = object;
-  }
-  return to_errno(error);
-}
+hca::Hca& model(softib_hw* hw) { return *static_cast<hca::Hca*>(hw); }
+hca::Cq& model(softib_hw_cq* cq) { return *static_cast<hca::Cq*>(cq); }
+hca::Srq& model(softib_hw_srq* srq) { return *static_cast<hca::Srq*>(srq); }
+hca::Qp& model(softib_hw_qp* qp) { return *static_cast<hca::Qp*>(qp); }
 
 }  // namespace
 
 int softib_hw_open(softib_ca* ca, const softib_hw_ops* ops, void* context, softib_hw** hw) {
-  return create_handle<softib::Hca>(hw, [&](softib::Hca*& hca) {
-    return softib::Hca::open(*static_cast<softib::Ca*>(ca), *ops, context, hca);
-  });
+  return to_errno(hca::Hca::open(*static_cast<softib::Ca*>(ca), *ops, context, *hw));
 }
 
-void softib_hw_close(softib_hw* hw) { softib::Hca::close(&model(hw)); }
+void softib_hw_close(softib_hw* hw) { hca::Hca::close(&model(hw)); }
 
 void softib_hw_query_node(softib_hw* hw, softib_hw_node_attr* attr) {
   model(hw).ca().query_node(*attr);
@@ -136,7 +123,7 @@ int softib_hw_alloc_pd(softib_hw* hw, std::uint32_t* pdn) {
 void softib_hw_free_pd(softib_hw* hw, std::uint32_t pdn) { model(hw).free_pd(pdn); }
 
 int softib_hw_check_av(softib_hw* hw, const softib_av* av) {
-  return softib::valid_address(*av, model(hw).port_count()) ? 0 : kInvalid;
+  return hca::valid_address(*av, model(hw).port_count()) ? 0 : kInvalid;
 }
 
 int softib_hw_create_ah(softib_hw* hw, std::uint32_t pdn, const softib_av* av,
@@ -174,8 +161,7 @@ int softib_hw_destroy_key(softib_hw* hw, std::uint32_t key) {
 }
 
 int softib_hw_create_cq(softib_hw* hw, const softib_hw_cq_params* params, softib_hw_cq** cq) {
-  return create_handle<softib::Cq>(
-      cq, [&](softib::Cq*& created) { return model(hw).create_cq(*params, created); });
+  return to_errno(model(hw).create_cq(*params, *cq));
 }
 
 void softib_hw_destroy_cq(softib_hw_cq* cq) { model(cq).hca().destroy_cq(&model(cq)); }
@@ -189,8 +175,7 @@ bool softib_hw_arm_cq(softib_hw_cq* cq, bool solicited_only) {
 }
 
 int softib_hw_create_srq(softib_hw* hw, const softib_hw_srq_params* params, softib_hw_srq** srq) {
-  return create_handle<softib::Srq>(
-      srq, [&](softib::Srq*& created) { return model(hw).create_srq(*params, created); });
+  return to_errno(model(hw).create_srq(*params, *srq));
 }
 
 void softib_hw_destroy_srq(softib_hw_srq* srq) { model(srq).hca().destroy_srq(&model(srq)); }
@@ -203,12 +188,7 @@ std::uint32_t softib_hw_query_srq_limit(softib_hw_srq* srq) { return model(srq).
 
 int softib_hw_create_qp(softib_hw* hw, const softib_hw_qp_params* params, softib_hw_qp** qp,
                         std::uint32_t* qpn) {
-  const int error = create_handle<softib::Qp>(
-      qp, [&](softib::Qp*& created) { return model(hw).create_qp(*params, created); });
-  if (error == 0) {
-    *qpn = model(*qp).qpn();
-  }
-  return error;
+  return to_errno(model(hw).create_qp(*params, *qp, *qpn));
 }
 
 void softib_hw_destroy_qp(softib_hw_qp* qp) { model(qp).hca().destroy_qp(&model(qp)); }
@@ -220,20 +200,20 @@ int softib_hw_modify_qp(softib_hw_qp* qp, const softib_hw_qp_attr* attr, std::ui
 void softib_hw_query_qp(softib_hw_qp* qp, softib_hw_qp_attr* attr) { model(qp).query(*attr); }
 
 softib_qp_state softib_hw_qp_state(const softib_hw_qp* qp) {
-  return static_cast<const softib::Qp*>(qp)->state();
+  return static_cast<const hca::Qp*>(qp)->state();
 }
 
 int softib_hw_attach_mcast(softib_hw_qp* qp, const std::uint8_t* gid, std::uint16_t lid) {
-  const softib::Qp& member = model(qp);
+  const hca::Qp& member = model(qp);
   return member.type() == SOFTIB_QPT_UD
-             ? to_errno(member.hca().multicast().attach({softib::to_gid(gid), member.qpn(), lid}))
+             ? to_errno(member.hca().multicast().attach({hca::to_gid(gid), member.qpn(), lid}))
              : kInvalid;
 }
 
 int softib_hw_detach_mcast(softib_hw_qp* qp, const std::uint8_t* gid, std::uint16_t lid) {
-  const softib::Qp& member = model(qp);
+  const hca::Qp& member = model(qp);
   return member.type() == SOFTIB_QPT_UD
-             ? to_errno(member.hca().multicast().detach({softib::to_gid(gid), member.qpn(), lid}))
+             ? to_errno(member.hca().multicast().detach({hca::to_gid(gid), member.qpn(), lid}))
              : kInvalid;
 }
 

@@ -1,23 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "hca/cq.hpp"
 
-#include <algorithm>
-
 #include "hca/hca.hpp"
 
-namespace softib {
-namespace {
-
-constinit LockClass cq_class{"softib_cq", {}};
-
-}  // namespace
+namespace softib::hca {
 
 Cq::Cq(Hca& hca, const softib_hw_cq_params& params)
-    : hca_(hca),
-      context_(params.context),
-      user_(params.user),
-      ring_(params.ring, params.user),
-      lock_(cq_class) {}
+    : hca_(hca), context_(params.context), user_(params.user), ring_(params.ring, params.user) {}
 
 Cq::Push Cq::push(const softib_cqe& cqe, std::uint32_t qpn, bool solicited) {
   const Guard guard(lock_);
@@ -32,7 +21,7 @@ Cq::Push Cq::push(const softib_cqe& cqe, std::uint32_t qpn, bool solicited) {
   // An error counts as solicited, IBA 11.4.2.2.
   solicited = solicited || cqe.status != SOFTIB_WC_SUCCESS;
   newest_solicited_ = solicited ? newest_ : newest_solicited_;
-  if (armed_ < (solicited ? Armed::kSolicited : Armed::kNext)) {
+  if (!armed_ || !(solicited || wants_any_)) {
     return Push::kQuiet;
   }
   disarm();
@@ -40,7 +29,7 @@ Cq::Push Cq::push(const softib_cqe& cqe, std::uint32_t qpn, bool solicited) {
 }
 
 void Cq::disarm() {
-  armed_ = Armed::kNo;
+  armed_ = wants_any_ = false;
   newest_notified_ = newest_;
 }
 
@@ -49,9 +38,10 @@ void Cq::disarm() {
 bool Cq::arm(bool solicited_only) {
   {
     const Guard guard(lock_);
-    armed_ = std::max(armed_, solicited_only ? Armed::kSolicited : Armed::kNext);
+    armed_ = true;
+    wants_any_ = wants_any_ || !solicited_only;
     const std::uint32_t waiting = ring_.unconsumed();
-    const std::uint64_t wanted = armed_ == Armed::kNext ? newest_ : newest_solicited_;
+    const std::uint64_t wanted = wants_any_ ? newest_ : newest_solicited_;
     if (!user_ || wanted <= newest_notified_ || newest_ - wanted >= waiting) {
       return waiting != 0;
     }
@@ -66,4 +56,4 @@ Error Cq::resize(softib_hw_resize& move) {
   return ring_.resize(move);
 }
 
-}  // namespace softib
+}  // namespace softib::hca

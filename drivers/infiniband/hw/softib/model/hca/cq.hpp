@@ -12,9 +12,11 @@
 // What C calls a Cq.
 struct softib_hw_cq {};
 
-namespace softib {
+namespace softib::hca {
 
 class Hca;
+
+inline constinit LockClass cq_class{"softib_cq", {}};
 
 class Cq : public softib_hw_cq {
  public:
@@ -40,21 +42,20 @@ class Cq : public softib_hw_cq {
   Error resize(softib_hw_resize& move);
 
  private:
-  enum class Armed : std::uint8_t { kNo, kSolicited, kNext };
-
   void disarm();
 
   Hca& hca_;
   void* const context_;
   const bool user_;
-  Armed armed_ = Armed::kNo;
+  bool armed_ = false;
+  bool wants_any_ = false;  // It is armed for the next completion, solicited or not.
   bool in_error_ = false;
   // Entries are numbered from 1.
   std::uint64_t newest_ = 0;
   std::uint64_t newest_solicited_ = 0;
   std::uint64_t newest_notified_ = 0;  // The newest when the last notice was given.
   CompletionRing ring_;
-  IrqLock lock_;
+  IrqLock lock_{cq_class};
 };
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace softib {
+namespace softib::hca {
 namespace {
 
 // Calls visit(part) for each SGE's share of a range, until one returns false. An SGE of no bytes
@@ -89,4 +89,4 @@ Payload Gather::from_bytes(const void* bytes, std::uint32_t length) {
   return Payload(extents_[0]);
 }
 
-}  // namespace softib
+}  // namespace softib::hca

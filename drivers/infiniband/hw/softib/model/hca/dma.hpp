@@ -9,7 +9,7 @@
 #include "hca/wqe.hpp"
 #include "wire/payload.hpp"
 
-namespace softib {
+namespace softib::hca {
 
 // Copies bytes from the front of a payload to fill an extent. Programs poll a message's last byte,
 // so with ends_message that one is stored last, behind a barrier. A message that is one aligned
@@ -46,4 +46,4 @@ class Gather {
   std::uint32_t pinned_ = 0;
 };
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -3,10 +3,8 @@
 
 #include <algorithm>
 
-namespace softib {
+namespace softib::hca {
 namespace {
-
-constinit LockClass flush_watch_class{"softib_flush_watch", {}};
 
 constexpr std::uint64_t kShortestWatchNs = kMillisecondNs;
 constexpr std::uint64_t kLongestWatchNs = 128 * kMillisecondNs;
@@ -21,8 +19,6 @@ bool seems_posted(const softib_ring_header& ring) {
 }
 
 }  // namespace
-
-FlushWatch::FlushWatch() : lock_(flush_watch_class) {}
 
 void FlushWatch::look_soon(Entry& entry) {
   const Guard guard(lock_);
@@ -66,4 +62,4 @@ void FlushWatch::set_timer(std::uint64_t period_ns) {
   }
 }
 
-}  // namespace softib
+}  // namespace softib::hca

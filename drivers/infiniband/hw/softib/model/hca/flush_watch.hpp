@@ -11,7 +11,9 @@
 #include "base/sync.hpp"
 #include "base/work.hpp"
 
-namespace softib {
+namespace softib::hca {
+
+inline constinit LockClass flush_watch_class{"softib_flush_watch", {}};
 
 class FlushWatch {
  public:
@@ -22,7 +24,6 @@ class FlushWatch {
     Work& work;  // Queued when the ring isn't empty.
   };
 
-  FlushWatch();
   ~FlushWatch() { work_.stop(); }
 
   // The entry may be watched already.
@@ -34,11 +35,11 @@ class FlushWatch {
   void on_work();
   void set_timer(std::uint64_t period_ns);
 
-  SpinLock lock_;
+  SpinLock lock_{flush_watch_class};
   List<Entry> entries_;
   std::uint32_t count_ = 0;
   std::uint64_t period_ns_ = 0;
   TimedWork work_{Work::calling<&FlushWatch::on_work>(this)};
 };
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -6,7 +6,7 @@
 #include "hca/qp.hpp"
 #include "hca/srq.hpp"
 
-namespace softib {
+namespace softib::hca {
 namespace {
 
 // Adapters start at different QPNs, as real ones soon do, so that a program which mixes up its own
@@ -17,8 +17,8 @@ std::uint32_t first_qpn(Ca& ca) {
   return 0x40 + static_cast<std::uint32_t>(node.node_guid % 61) * 8;
 }
 
-template <typename T, typename Params>
-Error create_queue(Hca& hca, Quota& quota, const Params& params, T*& created) {
+template <typename T, typename Params, typename Handle>
+Error create_queue(Hca& hca, Quota& quota, const Params& params, Handle*& created) {
   auto queue = make_box<T>(Alloc::kCharged, hca, params);
   if (!queue || !quota.take()) {
     return Error::kNoMemory;
@@ -29,13 +29,13 @@ Error create_queue(Hca& hca, Quota& quota, const Params& params, T*& created) {
 
 }  // namespace
 
-Error Hca::open(Ca& ca, const softib_hw_ops& ops, void* context, Hca*& opened) {
+Error Hca::open(Ca& ca, const softib_hw_ops& ops, void* context, softib_hw*& opened) {
   auto hca = make_box<Hca>(Alloc::kCommand, ca, ops, context, first_qpn(ca));
   if (!hca || hca->ports_.empty()) {
     return Error::kNoMemory;
   }
+  ca.connect(*hca);
   opened = give_away(std::move(hca));
-  ca.connect(*opened);
   return Error::kNone;
 }
 
@@ -82,11 +82,11 @@ const softib_av* Hca::find_ah(std::uint32_t pdn, std::uint32_t ah_num) const {
   return ah != nullptr && ah->pdn == pdn ? &ah->av : nullptr;
 }
 
-Error Hca::create_cq(const softib_hw_cq_params& params, Cq*& created) {
+Error Hca::create_cq(const softib_hw_cq_params& params, softib_hw_cq*& created) {
   if (!CompletionRing::valid(params.ring, params.user)) {
     return Error::kInvalid;
   }
-  return create_queue(*this, cq_quota_, params, created);
+  return create_queue<Cq>(*this, cq_quota_, params, created);
 }
 
 void Hca::destroy_cq(Cq* cq) {
@@ -94,11 +94,11 @@ void Hca::destroy_cq(Cq* cq) {
   cq_quota_.give_back();
 }
 
-Error Hca::create_srq(const softib_hw_srq_params& params, Srq*& created) {
+Error Hca::create_srq(const softib_hw_srq_params& params, softib_hw_srq*& created) {
   if (!has_pd(params.pdn) || !RecvRing::valid(params.ring, params.max_sge, params.user)) {
     return Error::kInvalid;
   }
-  return create_queue(*this, srq_quota_, params, created);
+  return create_queue<Srq>(*this, srq_quota_, params, created);
 }
 
 void Hca::destroy_srq(Srq* srq) {
@@ -114,7 +114,7 @@ bool Hca::valid_qp(const softib_hw_qp_params& params) const {
       !usable(static_cast<Cq*>(params.send_cq)) || !usable(static_cast<Cq*>(params.recv_cq))) {
     return false;
   }
-  if (params.type <= SOFTIB_QPT_GSI && (params.user || !has_port(params.port))) {
+  if (is_special(params.type) && (params.user || !has_port(params.port))) {
     return false;
   }
   return params.srq != nullptr
@@ -133,7 +133,8 @@ Error Hca::publish(Qp& qp, const softib_hw_qp_params& params) {
              : Error::kBusy;
 }
 
-Error Hca::create_qp(const softib_hw_qp_params& params, Qp*& created) {
+Error Hca::create_qp(const softib_hw_qp_params& params, softib_hw_qp*& created,
+                     std::uint32_t& qpn) {
   if (!valid_qp(params)) {
     return Error::kInvalid;
   }
@@ -146,6 +147,7 @@ Error Hca::create_qp(const softib_hw_qp_params& params, Qp*& created) {
     qp->shut_down();
     return error;
   }
+  qpn = qp->qpn();
   created = give_away(std::move(qp));
   return Error::kNone;
 }
@@ -207,4 +209,4 @@ void Hca::port_changed(std::uint8_t port, bool active) {
   ops_.port_event(context_, port, active ? SOFTIB_EVENT_PORT_ACTIVE : SOFTIB_EVENT_PORT_ERR);
 }
 
-}  // namespace softib
+}  // namespace softib::hca

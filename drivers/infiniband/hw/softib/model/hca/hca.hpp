@@ -28,7 +28,7 @@
 // What C calls an Hca.
 struct softib_hw {};
 
-namespace softib {
+namespace softib::hca {
 
 class Cq;
 class Qp;
@@ -36,7 +36,7 @@ class Srq;
 
 class Hca final : public softib_hw, public CaClient {
  public:
-  static Error open(Ca& ca, const softib_hw_ops& ops, void* context, Hca*& opened);
+  static Error open(Ca& ca, const softib_hw_ops& ops, void* context, softib_hw*& opened);
   static void close(Hca* hca);
 
   Hca(Ca& ca, const softib_hw_ops& ops, void* context, std::uint32_t first_qpn);
@@ -59,11 +59,11 @@ class Hca final : public softib_hw, public CaClient {
   // Null unless the handle exists and is in the PD. Call it in a read section.
   [[nodiscard]] const softib_av* find_ah(std::uint32_t pdn, std::uint32_t ah_num) const;
 
-  Error create_cq(const softib_hw_cq_params& params, Cq*& created);
+  Error create_cq(const softib_hw_cq_params& params, softib_hw_cq*& created);
   void destroy_cq(Cq* cq);
-  Error create_srq(const softib_hw_srq_params& params, Srq*& created);
+  Error create_srq(const softib_hw_srq_params& params, softib_hw_srq*& created);
   void destroy_srq(Srq* srq);
-  Error create_qp(const softib_hw_qp_params& params, Qp*& created);
+  Error create_qp(const softib_hw_qp_params& params, softib_hw_qp*& created, std::uint32_t& qpn);
   void destroy_qp(Qp* qp);
 
   void receive(std::uint8_t port, const Burst& burst, Runner& runner) override;
@@ -101,4 +101,4 @@ class Hca final : public softib_hw, public CaClient {
   FlushWatch flush_watch_;
 };
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -10,7 +10,7 @@
 #include "base/memory.hpp"
 #include "base/sync.hpp"
 
-namespace softib {
+namespace softib::hca {
 
 // Enforces a limit on the objects of one kind.
 class Quota {
@@ -36,15 +36,13 @@ inline constinit LockClass id_table_class{"softib_ids", {}};
 // finds nothing. The cycle is longer than any limit. Look-up is two loads, inline,
 // which the kernel's XArray behind os.h could not match on the data path.
 template <typename T>
-class IdTable {
+class IdTable : Immovable {
  public:
   static constexpr std::uint32_t kIds = 1U << 18;
   static constexpr std::uint32_t kFirstId = 2;  // QP0 and QP1 come before it; no handle is 0.
 
   explicit IdTable(std::uint32_t limit, std::uint32_t start = kFirstId)
       : quota_(limit), next_(start) {}
-  IdTable(const IdTable&) = delete;
-  IdTable& operator=(const IdTable&) = delete;
   ~IdTable() {
     for (const Published<Leaf>& leaf : leaves_) {
       const Box<Leaf> owner(leaf.get());
@@ -101,4 +99,4 @@ class IdTable {
   std::array<Published<Leaf>, kIds / kLeafIds> leaves_{};
 };
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -3,10 +3,8 @@
 
 #include <algorithm>
 
-namespace softib {
+namespace softib::hca {
 namespace {
-
-constinit LockClass keys_class{"softib_keys", {}};
 
 constexpr std::uint32_t kTagMask = 0xff;
 constexpr std::uint32_t kRemoteWrites = SOFTIB_ACCESS_REMOTE_WRITE | SOFTIB_ACCESS_REMOTE_ATOMIC;
@@ -55,8 +53,6 @@ void Key::unpin() {
     softib_os_wake(address);
   }
 }
-
-KeyTable::KeyTable() : lock_(keys_class) {}
 
 Error KeyTable::add(Box<Key> key, bool valid, std::uint32_t& value) {
   if (!key || !quota_for(*key).take()) {
@@ -331,4 +327,4 @@ KeyTable::Outcome KeyTable::bind(const Accessor& who, const softib_send_wqe& wr)
   return key == nullptr || key->valid() || settle(*key);
 }
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -13,7 +13,7 @@
 #include "port/failure.hpp"
 #include "wire/payload.hpp"
 
-namespace softib {
+namespace softib::hca {
 
 // The QP, or its SRQ, on whose behalf a key is used.
 struct Accessor {
@@ -52,7 +52,9 @@ class Key : public Retirable {
   // The other bits of state_ count the copies in progress.
   static constexpr std::uint32_t kValid = 1U << 31;
 
-  [[nodiscard]] bool is_window() const { return kind_ >= Kind::kType1Window; }
+  [[nodiscard]] bool is_window() const {
+    return kind_ == Kind::kType1Window || kind_ == Kind::kType2Window;
+  }
   [[nodiscard]] std::uint32_t state() const { return __atomic_load_n(&state_, __ATOMIC_ACQUIRE); }
   [[nodiscard]] bool valid() const { return (state() & kValid) != 0; }
   void validate() { __atomic_store_n(&state_, kValid, __ATOMIC_RELEASE); }
@@ -101,13 +103,13 @@ class KeyPin {
   Key* key_ = nullptr;
 };
 
+inline constinit LockClass keys_class{"softib_keys", {}};
+
 class KeyTable {
  public:
   // Of an operation that a send queue runs. None of them sleeps: kBusy means that copies through
   // the key's old mapping are still ending, and asks for the same call again.
   enum class Outcome : std::uint8_t { kDone, kBusy, kRefused };
-
-  KeyTable();
 
   Error create_region(const softib_hw_mr_params& params, std::uint32_t& value);
   Error create_dma_region(std::uint32_t pdn, std::uint32_t access, std::uint32_t& value);
@@ -141,11 +143,11 @@ class KeyTable {
                                  std::uint32_t rights) const;
   bool settle(Key& key);
 
-  SpinLock lock_;  // Held to change any key, and to take one out of the table.
+  SpinLock lock_{keys_class};  // Held to change any key, and to take one out of the table.
   Quota region_quota_{SOFTIB_MAX_MR};
   Quota window_quota_{SOFTIB_MAX_MW};
   std::uint8_t next_tag_ = 0;
   IdTable<Key> table_{SOFTIB_MAX_MR + SOFTIB_MAX_MW};
 };
 
-}  // namespace softib
+}  // namespace softib::hca

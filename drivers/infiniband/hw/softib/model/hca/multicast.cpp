@@ -3,16 +3,7 @@
 
 #include <algorithm>
 
-namespace softib {
-namespace {
-
-constinit LockClass multicast_class{"softib_multicast", {}};
-
-}  // namespace
-
-MulticastTable::MulticastTable() : mutex_(multicast_class) {}
-
-MulticastTable::~MulticastTable() { SOFTIB_CHECK(groups_ == 0); }
+namespace softib::hca {
 
 std::size_t MulticastTable::bucket_of(const Gid& gid) {
   constexpr std::uint64_t kGoldenRatio = 0x9e37'79b9'7f4a'7c15;
@@ -109,4 +100,4 @@ void MulticastTable::remove_if_empty(Group& group) {
   retire(Box<Group>(&group));
 }
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -12,9 +12,11 @@
 #include "base/sync.hpp"
 #include "wire/address.hpp"
 
-namespace softib {
+namespace softib::hca {
 
-class MulticastTable {
+inline constinit LockClass multicast_class{"softib_multicast", {}};
+
+class MulticastTable : Immovable {
  public:
   struct Member {
     Gid gid;
@@ -22,10 +24,7 @@ class MulticastTable {
     std::uint16_t lid;
   };
 
-  MulticastTable();
-  MulticastTable(const MulticastTable&) = delete;
-  MulticastTable& operator=(const MulticastTable&) = delete;
-  ~MulticastTable();
+  ~MulticastTable() { SOFTIB_CHECK(groups_ == 0); }
 
   Error attach(const Member& member);
   Error detach(const Member& member);
@@ -64,9 +63,9 @@ class MulticastTable {
   [[nodiscard]] Group* find(const Gid& gid) const;
   void remove_if_empty(Group& group);
 
-  Mutex mutex_;
+  Mutex mutex_{multicast_class};
   std::uint32_t groups_ = 0;
   std::array<Published<Group>, kBuckets> buckets_;
 };
 
-}  // namespace softib
+}  // namespace softib::hca

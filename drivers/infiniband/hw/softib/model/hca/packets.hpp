@@ -9,7 +9,7 @@
 #include "port/drop.hpp"
 #include "wire/burst.hpp"
 
-namespace softib {
+namespace softib::hca {
 
 // Why a burst was dropped, if it was.
 using Dropped = std::optional<DropReason>;
@@ -68,4 +68,4 @@ constexpr bool sizes_fit(const Burst& burst, std::uint32_t mtu) {
   return packets_for(length, mtu) == burst.packets && (length != 0 || burst.first);
 }
 
-}  // namespace softib
+}  // namespace softib::hca

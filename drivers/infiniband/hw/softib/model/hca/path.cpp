@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace softib {
+namespace softib::hca {
 namespace {
 
 constexpr std::uint8_t kMaxSl = 15;
@@ -72,4 +72,4 @@ std::optional<std::uint16_t> find_p_key(const PortRegisters& port, std::uint16_t
   return limited;
 }
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -10,7 +10,7 @@
 #include "port/port.hpp"
 #include "wire/burst.hpp"
 
-namespace softib {
+namespace softib::hca {
 
 bool valid_address(const softib_av& av, std::uint8_t port_count);
 
@@ -30,4 +30,4 @@ bool owns_gid(const PortRegisters& port, const Gid& gid);
 // The index of a P_Key that matches, for QP1, which is in all of its port's partitions.
 std::optional<std::uint16_t> find_p_key(const PortRegisters& port, std::uint16_t p_key);
 
-}  // namespace softib
+}  // namespace softib::hca

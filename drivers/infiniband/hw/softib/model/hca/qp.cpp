@@ -9,7 +9,7 @@
 #include "hca/path.hpp"
 #include "hca/srq.hpp"
 
-namespace softib {
+namespace softib::hca {
 namespace {
 
 constinit LockClass qp_class{"softib_qp", {}};
@@ -42,24 +42,39 @@ void tell_of_cq(const softib_hw_ops& ops, const Cq& cq, std::uint32_t notices) {
 
 }  // namespace
 
+void Consumer::tell(const softib_hw_ops& ops, std::uint32_t taken, const Srq* srq) const {
+  const auto raised = [taken](softib_hw_event event) { return (taken >> event & 1) != 0; };
+  tell_of_cq(ops, recv_cq, taken >> kRecvCqNotices);
+  tell_of_cq(ops, send_cq, taken >> kSendCqNotices);
+  if (taken % (1U << kSendCqNotices) == 0) {
+    return;
+  }
+  if (raised(SOFTIB_EVENT_SRQ_LIMIT_REACHED)) {
+    ops.srq_event(srq->context(), SOFTIB_EVENT_SRQ_LIMIT_REACHED);
+  }
+  for (const softib_hw_event event : kQpEvents) {
+    if (raised(event)) {
+      ops.qp_event(context, event);
+    }
+  }
+}
+
 Qp::Qp(Hca& hca, const softib_hw_qp_params& params, std::uint64_t serial)
     : Retirable{},
-      Stepper(lock_, params.type <= SOFTIB_QPT_GSI ? SOFTIB_OS_WORK_URGENT : SOFTIB_OS_WORK_DATA,
+      Stepper(lock_, is_special(params.type) ? SOFTIB_OS_WORK_URGENT : SOFTIB_OS_WORK_DATA,
               SOFTIB_OS_WORK_BULK),
       hca_(hca),
-      send_cq_(*static_cast<Cq*>(params.send_cq)),
-      recv_cq_(*static_cast<Cq*>(params.recv_cq)),
-      context_(params.context),
       accessor_{serial, params.pdn, !params.user},
       type_(static_cast<softib_qp_type>(params.type)),
       service_(service_of(params.type)),
       home_port_(special() ? params.port : 1),
       lock_(qp_class),
+      consumer_{*static_cast<Cq*>(params.send_cq), *static_cast<Cq*>(params.recv_cq),
+                params.context},
+      attr_(hca, home_port_),
       requester_(*this, params),
       responder_(*this, params, accessor_),
-      watched_(responder_.ring().header(), work_) {
-  clear_attributes();
-}
+      watched_(responder_.ring().header(), work_) {}
 
 bool Qp::allocate(const softib_hw_qp_params& params) {
   return requester_.allocate() && responder_.allocate(params) &&
@@ -73,19 +88,19 @@ void Qp::shut_down() {
     const Locked telling(*this);
   }
   pins_.drain();
-  port_->unpark(*this);
+  port().unpark(*this);
   stop_work();
 }
 
 std::uint32_t Qp::mtu() const {
-  return mtu_bytes(service_ == Service::kUd ? port_->registers.mtu_cap.get() : attr_.path_mtu);
+  return mtu_bytes(service_ == Service::kUd ? port().registers.mtu_cap.get() : attr_.path_mtu);
 }
 
 void Qp::address(Burst& burst) const {
-  address_burst(burst, attr_.av, port_->registers);
+  address_burst(burst, attr_.av, port().registers);
   burst.service = service_;
   burst.mig_request = attr_.path_mig_state == SOFTIB_MIG_MIGRATED;
-  burst.p_key = port_->registers.p_keys[attr_.pkey_index].get();
+  burst.p_key = port().registers.p_keys[attr_.pkey_index].get();
   burst.dest_qp = attr_.dest_qpn;
   burst.mtu = static_cast<std::uint16_t>(mtu_bytes(attr_.path_mtu));
 }
@@ -94,7 +109,7 @@ SOFTIB_FLATTEN Error Qp::run_send_queue() {
   Runner runner;
   {
     const Locked locked(*this);
-    if (state() < SOFTIB_QPS_RTS) {
+    if (in(SOFTIB_QPS_RESET, SOFTIB_QPS_INIT, SOFTIB_QPS_RTR)) {
       requester_.discard_posted();
       return Error::kInvalid;
     }
@@ -115,8 +130,8 @@ void Qp::kick_recv_queue() {
 // A kernel consumer's doorbell, a timer, a cable with room again, or a runner out of budget.
 void Qp::on_work(Runner& runner) {
   const Locked locked(*this);
-  ++wakeups_;
-  parked_ = false;
+  ++turns_.wakeups;
+  turns_.parked = false;
   if (work_.timer_set()) {
     const std::uint64_t time_ns = work_.check_timer();
     if (sending()) {
@@ -135,8 +150,8 @@ void Qp::on_work(Runner& runner) {
   {
     const Locked locked(*this);
     next = prepare(burst);
-    port = port_;
-    wakeups = wakeups_;
+    port = attr_.ca_port;
+    wakeups = turns_.wakeups;
     if (next == Next::kNothing) {
       if (const std::uint64_t deadline_ns = sending() ? requester_.deadline_ns() : 0) {
         work_.queue_by(deadline_ns);
@@ -169,8 +184,8 @@ Next Qp::prepare(Burst& burst) {
     requester_.retire();
   }
   notice_drained();
-  const Next next = parked_ ? Next::kNothing : next_burst(burst);
-  return next == Next::kNothing && state() >= SOFTIB_QPS_SQE ? flush() : next;
+  const Next next = turns_.parked ? Next::kNothing : next_burst(burst);
+  return next == Next::kNothing && in(SOFTIB_QPS_SQE, SOFTIB_QPS_ERR) ? flush() : next;
 }
 
 void Qp::notice_drained() {
@@ -185,8 +200,8 @@ void Qp::notice_drained() {
 // The two halves take turns, so that neither a long read nor a long write starves the other.
 Next Qp::next_burst(Burst& burst) {
   const bool responder_due = responder_.has_work();
-  if (sending() && (!responder_due || last_source_ == Source::kResponder)) {
-    last_source_ = Source::kRequester;
+  if (sending() && (!responder_due || turns_.responder_was_last)) {
+    turns_.responder_was_last = false;
     if (const Next next = requester_.next_burst(burst); next != Next::kNothing || !responder_due) {
       return next;
     }
@@ -194,7 +209,7 @@ Next Qp::next_burst(Burst& burst) {
   if (!responder_due) {
     return Next::kNothing;
   }
-  last_source_ = Source::kResponder;
+  turns_.responder_was_last = true;
   return responder_.next_burst(burst) == Next::kBurst ? Next::kBurst : Next::kAgain;
 }
 
@@ -215,13 +230,13 @@ Next Qp::next_burst(Burst& burst) {
 
 [[gnu::noinline]] void Qp::put_back(std::uint32_t packets_taken, std::uint32_t wakeups_before) {
   const Locked locked(*this);
-  if (last_source_ == Source::kResponder) {
+  if (turns_.responder_was_last) {
     responder_.put_back(packets_taken);
   } else {
     requester_.put_back(packets_taken);
   }
   // Otherwise the cable's resume() may already have come and gone.
-  parked_ = wakeups_ == wakeups_before;
+  turns_.parked = turns_.wakeups == wakeups_before;
 }
 
 void Qp::watch_for_receives() {
@@ -230,29 +245,31 @@ void Qp::watch_for_receives() {
   }
 }
 
-void Qp::complete_send(softib_cqe& cqe) { complete(send_cq_, kSendCqNotices, cqe, false); }
+void Qp::complete_send(softib_cqe& cqe) {
+  complete(consumer_.send_cq, Consumer::kSendCqNotices, cqe, false);
+}
 
 void Qp::complete_receive(softib_cqe& cqe, bool solicited) {
-  complete(recv_cq_, kRecvCqNotices, cqe, solicited);
+  complete(consumer_.recv_cq, Consumer::kRecvCqNotices, cqe, solicited);
 }
 
 [[gnu::noinline]] SOFTIB_FLATTEN void Qp::complete(Cq& cq, std::uint32_t first_notice,
                                                    softib_cqe& cqe, bool solicited) {
-  cqe.qp_context = context_;
+  cqe.qp_context = consumer_.context;
   cqe.port = attr_.port;
   const Cq::Push pushed = cq.push(cqe, qpn_, solicited);
   if (pushed == Cq::Push::kQuiet) {
     return;
   }
   if (pushed == Cq::Push::kNotify) {
-    notices_ |= kCqCompletion << first_notice;
+    consumer_.notices |= kCqCompletion << first_notice;
     return;
   }
   if (pushed == Cq::Push::kOverflow) {
-    notices_ |= kCqOverflow << first_notice;
+    consumer_.notices |= kCqOverflow << first_notice;
   }
   // A QP that can't report its work can't go on, IBA 11.6.3.2.
-  if (state() != SOFTIB_QPS_ERR && state() != SOFTIB_QPS_RESET) {
+  if (!in(SOFTIB_QPS_ERR, SOFTIB_QPS_RESET)) {
     report({FailureReason::kCqOverflow});
     raise(SOFTIB_EVENT_QP_FATAL);
     enter_error();
@@ -260,29 +277,11 @@ void Qp::complete_receive(softib_cqe& cqe, bool solicited) {
 }
 
 [[gnu::noinline]] void Qp::unlock_and_tell_provider() {
-  const std::uint32_t notices = std::exchange(notices_, 0);
+  const std::uint32_t notices = std::exchange(consumer_.notices, 0);
   pins_.pin();
   lock_.unlock();
-  tell_provider(notices);
+  consumer_.tell(hca_.ops(), notices, responder_.srq());
   pins_.unpin();
 }
 
-void Qp::tell_provider(std::uint32_t notices) {
-  const softib_hw_ops& ops = hca_.ops();
-  const auto raised = [notices](softib_hw_event event) { return (notices >> event & 1) != 0; };
-  tell_of_cq(ops, recv_cq_, notices >> kRecvCqNotices);
-  tell_of_cq(ops, send_cq_, notices >> kSendCqNotices);
-  if (notices % (1U << kSendCqNotices) == 0) {
-    return;
-  }
-  if (raised(SOFTIB_EVENT_SRQ_LIMIT_REACHED)) {
-    ops.srq_event(responder_.srq()->context(), SOFTIB_EVENT_SRQ_LIMIT_REACHED);
-  }
-  for (const softib_hw_event event : kQpEvents) {
-    if (raised(event)) {
-      ops.qp_event(context_, event);
-    }
-  }
-}
-
-}  // namespace softib
+}  // namespace softib::hca

@@ -5,7 +5,6 @@
 #include <softib/hw.h>
 
 #include <cstdint>
-#include <optional>
 
 #include "base/memory.hpp"
 #include "base/stepper.hpp"
@@ -19,10 +18,42 @@
 // What C calls a Qp.
 struct softib_hw_qp {};
 
-namespace softib {
+namespace softib::hca {
 
 class Cq;
 class Hca;
+
+constexpr bool is_special(std::uint8_t type) {
+  return type == SOFTIB_QPT_SMI || type == SOFTIB_QPT_GSI;
+}
+
+// Where a QP's completions and events go. Notices of them gather under the QP's lock, and the
+// provider is told once it has been released.
+struct Consumer {
+  // A bit for each softib_hw_event, and above those two for each CQ.
+  static constexpr std::uint32_t kSendCqNotices = 24;
+  static constexpr std::uint32_t kRecvCqNotices = 26;
+
+  void tell(const softib_hw_ops& ops, std::uint32_t taken, const Srq* srq) const;
+
+  Cq& send_cq;
+  Cq& recv_cq;
+  void* const context;
+  std::uint32_t notices = 0;
+};
+
+// What Modify QP has set, IBA 11.2.4.2. Reset forgets it all. See qp_state.cpp.
+struct Attributes : softib_hw_qp_attr {
+  Attributes(const Hca& hca, std::uint8_t home_port);
+
+  // Takes the attributes in the mask, but for the state, the PSNs and the migration state.
+  void apply(const Hca& hca, const softib_hw_qp_attr& attr, std::uint32_t mask);
+  void use_port(const Hca& hca, std::uint8_t number);
+  void use_alt_path(const Hca& hca);
+
+  CaPort* ca_port = nullptr;
+  bool has_alt_path = false;
+};
 
 class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, public Sender {
  public:
@@ -38,9 +69,14 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
   [[nodiscard]] softib_qp_type type() const { return type_; }
   [[nodiscard]] Service service() const { return service_; }
   [[nodiscard]] bool reliable() const { return service_ == Service::kRc; }
-  [[nodiscard]] bool special() const { return type_ <= SOFTIB_QPT_GSI; }
+  [[nodiscard]] bool special() const { return is_special(type_); }
   [[nodiscard]] std::uint8_t home_port() const { return home_port_; }
   [[nodiscard]] softib_qp_state state() const { return state_.get(); }
+  template <typename... States>
+  [[nodiscard]] bool in(States... states) const {
+    const softib_qp_state now = state();
+    return ((now == states) || ...);
+  }
 
   // qp_state.cpp
   Error modify(const softib_hw_qp_attr& attr, std::uint32_t mask);
@@ -61,28 +97,27 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
 
   [[nodiscard]] const softib_hw_qp_attr& attr() const { return attr_; }
   [[nodiscard]] const Accessor& accessor() const { return accessor_; }
-  [[nodiscard]] CaPort& port() const { return *port_; }
+  [[nodiscard]] CaPort& port() const { return *attr_.ca_port; }
   [[nodiscard]] std::uint32_t mtu() const;
   Gather& gather() { return gather_; }
 
   // Requests that have begun go on in SQD.
-  [[nodiscard]] bool sending() const {
-    return state() == SOFTIB_QPS_RTS || state() == SOFTIB_QPS_SQD;
-  }
+  [[nodiscard]] bool sending() const { return in(SOFTIB_QPS_RTS, SOFTIB_QPS_SQD); }
 
   // Gives a burst the headers of the connection.
   void address(Burst& burst) const;
 
   void complete_send(softib_cqe& cqe);
   void complete_receive(softib_cqe& cqe, bool solicited);
-  void raise(softib_hw_event event) { notices_ |= 1U << event; }
+  void raise(softib_hw_event event) { consumer_.notices |= 1U << event; }
 
   // IBA 10.3.1.6 and 10.3.1.7. The caller then completes the request at fault.
   void fail_send_queue();
-  void fail_receive_queue(std::optional<softib_hw_event> event);
+  // The responder still sends the results that it owed, and then its NAK.
+  void enter_error();
 
   void count(softib_hw_counter counter, std::uint32_t events = 1) const {
-    port_->counters.add(counter, events);
+    port().counters.add(counter, events);
   }
 
   // qp_failure.cpp. The first fills in whose failure it is, and reports it.
@@ -93,12 +128,12 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
   bool migrate_if_armed();
 
  private:
-  // Holds the lock. What must be told to the provider is told after it has been released.
+  // Holds the lock, and tells the provider afterwards.
   class [[nodiscard]] Locked : softib::Immovable {
    public:
     explicit Locked(Qp& qp) : qp_(qp) { qp_.lock_.lock(); }
     ~Locked() {
-      if (qp_.notices_ == 0) {
+      if (qp_.consumer_.notices == 0) {
         qp_.lock_.unlock();
       } else {
         qp_.unlock_and_tell_provider();
@@ -109,11 +144,12 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
     Qp& qp_;
   };
 
-  // Bits of notices_ above those of the events.
-  static constexpr std::uint32_t kSendCqNotices = 24;
-  static constexpr std::uint32_t kRecvCqNotices = 26;
-
-  enum class Source : std::uint8_t { kRequester, kResponder };
+  // Whose turn it is to send, and whether the cable has room.
+  struct Turns {
+    bool responder_was_last = false;
+    bool parked = false;
+    std::uint32_t wakeups = 0;  // Runs of the work.
+  };
 
   // qp.cpp
   Next prepare(Burst& burst);
@@ -124,7 +160,6 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
   void watch_for_receives();
   void complete(Cq& cq, std::uint32_t first_notice, softib_cqe& cqe, bool solicited);
   void unlock_and_tell_provider();
-  void tell_provider(std::uint32_t notices);
 
   // qp_receive.cpp
   Dropped receive_locked(std::uint8_t port, const Burst& burst);
@@ -135,35 +170,24 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
   [[nodiscard]] bool valid_transition(const softib_hw_qp_attr& attr, std::uint32_t mask) const;
   [[nodiscard]] bool valid_attributes(const softib_hw_qp_attr& attr, std::uint32_t mask) const;
   void apply(const softib_hw_qp_attr& attr, std::uint32_t mask);
-  void apply_migration(const softib_hw_qp_attr& attr, std::uint32_t mask);
   void enter(softib_qp_state next);
-  void enter_error();
   void reset();
-  void clear_attributes();
-  void use_port(std::uint8_t port);
   void migrate();
 
   Hca& hca_;
-  Cq& send_cq_;
-  Cq& recv_cq_;
-  void* const context_;
   const Accessor accessor_;
   const softib_qp_type type_;
   const Service service_;
   const std::uint8_t home_port_;  // Where QP0 or QP1 stays, and any other starts.
   std::uint32_t qpn_ = 0;
 
-  SpinLock lock_;  // All that follows, but the gather list and the watch.
+  SpinLock lock_;  // Guards this group.
   Relaxed<softib_qp_state> state_;
-  std::uint32_t notices_ = 0;
-  std::uint32_t wakeups_ = 0;  // Runs of the work.
-  bool parked_ = false;
-  bool established_ = false;  // COMM_EST has been raised.
-  bool has_alt_path_ = false;
-  bool last_wqe_due_ = false;
-  Source last_source_ = Source::kRequester;
-  CaPort* port_ = nullptr;
-  softib_hw_qp_attr attr_{};
+  bool established_ = false;   // COMM_EST has been raised.
+  bool last_wqe_due_ = false;  // LAST_WQE_REACHED has yet to be.
+  Turns turns_;
+  Consumer consumer_;
+  Attributes attr_;
   Requester requester_;
   Responder responder_;
 
@@ -171,4 +195,4 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
   FlushWatch::Entry watched_;
 };
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -4,14 +4,14 @@
 #include "hca/path.hpp"
 #include "hca/qp.hpp"
 
-namespace softib {
+namespace softib::hca {
 
 // The read section keeps the QP's memory. If it is being destroyed it is in Reset, and takes
 // nothing.
 Dropped Qp::receive(std::uint8_t port, const Burst& burst, Runner& runner) {
   const Locked locked(*this);
   const softib_qp_state before = state();
-  if (before < SOFTIB_QPS_RTR || before == SOFTIB_QPS_ERR) {
+  if (in(SOFTIB_QPS_RESET, SOFTIB_QPS_INIT, SOFTIB_QPS_ERR)) {
     return DropReason::kQpNotReady;
   }
   const Dropped dropped = receive_locked(port, burst);
@@ -56,8 +56,8 @@ Dropped Qp::receive_locked(std::uint8_t port, const Burst& burst) {
 
   std::optional<std::uint16_t> index;
   if (type_ == SOFTIB_QPT_GSI) {
-    index = find_p_key(port_->registers, burst.p_key);
-  } else if (p_keys_match(port_->registers.p_keys[attr_.pkey_index].get(), burst.p_key)) {
+    index = find_p_key(attr_.ca_port->registers, burst.p_key);
+  } else if (p_keys_match(attr_.ca_port->registers.p_keys[attr_.pkey_index].get(), burst.p_key)) {
     index = attr_.pkey_index;
   }
   if (!index) {
@@ -95,4 +95,4 @@ Dropped Qp::check_connection(std::uint8_t port, const Burst& burst) {
   return dropped;
 }
 
-}  // namespace softib
+}  // namespace softib::hca

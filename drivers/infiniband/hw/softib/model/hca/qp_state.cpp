@@ -6,7 +6,7 @@
 #include "hca/path.hpp"
 #include "hca/qp.hpp"
 
-namespace softib {
+namespace softib::hca {
 namespace {
 
 constexpr std::uint8_t kMaxTimer = 31;
@@ -23,6 +23,55 @@ softib_av on_port(softib_av av, std::uint8_t port) {
 
 }  // namespace
 
+Attributes::Attributes(const Hca& hca, std::uint8_t home_port) : softib_hw_qp_attr{} {
+  path_mtu = kMtu256;
+  use_port(hca, home_port);
+}
+
+void Attributes::apply(const Hca& hca, const softib_hw_qp_attr& attr, std::uint32_t mask) {
+  const auto set = [mask](softib_qp_attr_mask attribute, auto& field, const auto& value) {
+    if (given(mask, attribute)) {
+      field = value;
+    }
+  };
+  set(SOFTIB_QP_ACCESS_FLAGS, access, attr.access & kQpRights);
+  set(SOFTIB_QP_PKEY_INDEX, pkey_index, attr.pkey_index);
+  set(SOFTIB_QP_QKEY, qkey, attr.qkey);
+  set(SOFTIB_QP_AV, av, attr.av);
+  set(SOFTIB_QP_PATH_MTU, path_mtu, attr.path_mtu);
+  set(SOFTIB_QP_TIMEOUT, timeout, attr.timeout);
+  set(SOFTIB_QP_RETRY_CNT, retry_cnt, attr.retry_cnt);
+  set(SOFTIB_QP_RNR_RETRY, rnr_retry, attr.rnr_retry);
+  set(SOFTIB_QP_MIN_RNR_TIMER, min_rnr_timer, attr.min_rnr_timer);
+  // As on adapters that keep this depth as a power of two, 0 allows one read.
+  set(SOFTIB_QP_MAX_QP_RD_ATOMIC, max_rd_atomic, std::max<std::uint8_t>(attr.max_rd_atomic, 1));
+  set(SOFTIB_QP_MAX_DEST_RD_ATOMIC, max_dest_rd_atomic, attr.max_dest_rd_atomic);
+  set(SOFTIB_QP_DEST_QPN, dest_qpn, attr.dest_qpn);
+  use_port(hca, given(mask, SOFTIB_QP_PORT) ? attr.port : port);
+  en_sqd_async_notify = given(mask, SOFTIB_QP_EN_SQD_ASYNC_NOTIFY) ? attr.en_sqd_async_notify : 0;
+  if (given(mask, SOFTIB_QP_ALT_PATH)) {
+    alt_av = on_port(attr.alt_av, attr.alt_port);
+    alt_port = attr.alt_port;
+    alt_pkey_index = attr.alt_pkey_index;
+    alt_timeout = attr.alt_timeout;
+    has_alt_path = true;
+  }
+}
+
+void Attributes::use_port(const Hca& hca, std::uint8_t number) {
+  port = av.port = number;
+  ca_port = &hca.port(number);
+}
+
+void Attributes::use_alt_path(const Hca& hca) {
+  av = alt_av;
+  pkey_index = alt_pkey_index;
+  timeout = alt_timeout;
+  use_port(hca, alt_port);
+  path_mig_state = SOFTIB_MIG_MIGRATED;
+  has_alt_path = false;
+}
+
 Error Qp::modify(const softib_hw_qp_attr& attr, std::uint32_t mask) {
   if (attr.state == SOFTIB_QPS_RESET) {
     reset();
@@ -36,9 +85,8 @@ Error Qp::modify(const softib_hw_qp_attr& attr, std::uint32_t mask) {
       return Error::kInvalid;
     }
     apply(attr, mask);
-    apply_migration(attr, mask);
     enter(static_cast<softib_qp_state>(attr.state));
-    parked_ = false;
+    turns_.parked = false;
     if (accessor_.kernel) {
       work_.queue();
     } else {
@@ -58,7 +106,7 @@ bool Qp::valid_transition(const softib_hw_qp_attr& attr, std::uint32_t mask) con
     return false;
   }
   return !given(mask, SOFTIB_QP_PATH_MIG_STATE) || attr.path_mig_state == SOFTIB_MIG_MIGRATED ||
-         has_alt_path_ || given(mask, SOFTIB_QP_ALT_PATH);
+         attr_.has_alt_path || given(mask, SOFTIB_QP_ALT_PATH);
 }
 
 bool Qp::valid_attributes(const softib_hw_qp_attr& attr, std::uint32_t mask) const {
@@ -88,28 +136,7 @@ bool Qp::valid_attributes(const softib_hw_qp_attr& attr, std::uint32_t mask) con
 }
 
 void Qp::apply(const softib_hw_qp_attr& attr, std::uint32_t mask) {
-  const auto set = [mask](softib_qp_attr_mask attribute, auto& field, const auto& value) {
-    if (given(mask, attribute)) {
-      field = value;
-    }
-  };
-  set(SOFTIB_QP_ACCESS_FLAGS, attr_.access, attr.access & kQpRights);
-  set(SOFTIB_QP_PKEY_INDEX, attr_.pkey_index, attr.pkey_index);
-  set(SOFTIB_QP_QKEY, attr_.qkey, attr.qkey);
-  set(SOFTIB_QP_AV, attr_.av, attr.av);
-  set(SOFTIB_QP_PATH_MTU, attr_.path_mtu, attr.path_mtu);
-  set(SOFTIB_QP_TIMEOUT, attr_.timeout, attr.timeout);
-  set(SOFTIB_QP_RETRY_CNT, attr_.retry_cnt, attr.retry_cnt);
-  set(SOFTIB_QP_RNR_RETRY, attr_.rnr_retry, attr.rnr_retry);
-  set(SOFTIB_QP_MIN_RNR_TIMER, attr_.min_rnr_timer, attr.min_rnr_timer);
-  // As on adapters that keep this depth as a power of two, 0 allows one read.
-  set(SOFTIB_QP_MAX_QP_RD_ATOMIC, attr_.max_rd_atomic,
-      std::max<std::uint8_t>(attr.max_rd_atomic, 1));
-  set(SOFTIB_QP_MAX_DEST_RD_ATOMIC, attr_.max_dest_rd_atomic, attr.max_dest_rd_atomic);
-  set(SOFTIB_QP_DEST_QPN, attr_.dest_qpn, attr.dest_qpn);
-  use_port(given(mask, SOFTIB_QP_PORT) ? attr.port : attr_.port);
-  attr_.en_sqd_async_notify =
-      given(mask, SOFTIB_QP_EN_SQD_ASYNC_NOTIFY) ? attr.en_sqd_async_notify : 0;
+  attr_.apply(hca_, attr, mask);
 
   // Entering RTR and RTS starts the two halves, with or without a PSN.
   if (state() == SOFTIB_QPS_INIT && attr.state == SOFTIB_QPS_RTR) {
@@ -119,16 +146,7 @@ void Qp::apply(const softib_hw_qp_attr& attr, std::uint32_t mask) {
   } else if (given(mask, SOFTIB_QP_RETRY_CNT) || given(mask, SOFTIB_QP_RNR_RETRY)) {
     requester_.reload_retries();
   }
-}
 
-void Qp::apply_migration(const softib_hw_qp_attr& attr, std::uint32_t mask) {
-  if (given(mask, SOFTIB_QP_ALT_PATH)) {
-    attr_.alt_av = on_port(attr.alt_av, attr.alt_port);
-    attr_.alt_port = attr.alt_port;
-    attr_.alt_pkey_index = attr.alt_pkey_index;
-    attr_.alt_timeout = attr.alt_timeout;
-    has_alt_path_ = true;
-  }
   if (!given(mask, SOFTIB_QP_PATH_MIG_STATE)) {
     return;
   }
@@ -175,14 +193,6 @@ void Qp::enter(softib_qp_state next) {
   }
 }
 
-// The responder still sends the results that it owed before the fault, and then its NAK.
-void Qp::fail_receive_queue(std::optional<softib_hw_event> event) {
-  if (event) {
-    raise(*event);
-  }
-  enter_error();
-}
-
 // A consumer may reset or destroy a QP as soon as it sees a message. Hardware has sent the ACK by
 // then, so the runner gets to send it first. Waiting for the runner also ends any burst in flight.
 // What that ACK completes is left to a worker, as the peer may be the same consumer's.
@@ -194,7 +204,7 @@ void Qp::reset() {
     attr_.sq_draining = 0;
     hca_.flush_watch().forget(watched_);
     responder_.abandon_all();
-    parked_ = false;
+    turns_.parked = false;
     if (responder_.has_work()) {
       wake(runner);
     }
@@ -203,21 +213,10 @@ void Qp::reset() {
   wait_for_runner();
 
   const Guard guard(lock_);
-  parked_ = established_ = has_alt_path_ = last_wqe_due_ = false;
-  clear_attributes();
+  turns_.parked = established_ = last_wqe_due_ = false;
+  attr_ = Attributes(hca_, home_port_);
   requester_.reset();
   responder_.reset();
-}
-
-void Qp::clear_attributes() {
-  attr_ = {};
-  attr_.path_mtu = kMtu256;
-  use_port(home_port_);
-}
-
-void Qp::use_port(std::uint8_t port) {
-  attr_.port = attr_.av.port = port;
-  port_ = &hca_.port(port);
 }
 
 bool Qp::migrate_if_armed() {
@@ -229,25 +228,21 @@ bool Qp::migrate_if_armed() {
 }
 
 [[gnu::noinline]] void Qp::migrate() {
-  attr_.av = attr_.alt_av;
-  attr_.pkey_index = attr_.alt_pkey_index;
-  attr_.timeout = attr_.alt_timeout;
-  use_port(attr_.alt_port);
-  attr_.path_mig_state = SOFTIB_MIG_MIGRATED;
-  has_alt_path_ = parked_ = false;
+  attr_.use_alt_path(hca_);
+  turns_.parked = false;
   requester_.reload_retries();
   raise(SOFTIB_EVENT_PATH_MIG);
 }
 
 void Qp::query(softib_hw_qp_attr& attr) {
   const Guard guard(lock_);
-  attr = attr_;
+  attr = static_cast<const softib_hw_qp_attr&>(attr_);
   attr.state = attr.cur_state = state();
   attr.sq_psn = requester_.next_psn();
   attr.rq_psn = responder_.expected_psn();
   if (service_ == Service::kUd) {
-    attr.path_mtu = port_->registers.mtu_cap.get();
+    attr.path_mtu = port().registers.mtu_cap.get();
   }
 }
 
-}  // namespace softib
+}  // namespace softib::hca

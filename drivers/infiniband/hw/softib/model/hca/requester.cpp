@@ -8,12 +8,8 @@
 #include "hca/path.hpp"
 #include "hca/qp.hpp"
 
-namespace softib {
+namespace softib::hca {
 namespace {
-
-constexpr std::uint8_t kOnRc = 1U << static_cast<unsigned>(Service::kRc);
-constexpr std::uint8_t kOnUc = 1U << static_cast<unsigned>(Service::kUc);
-constexpr std::uint8_t kOnUd = 1U << static_cast<unsigned>(Service::kUd);
 
 struct Verb {
   std::uint8_t services = 0;
@@ -22,25 +18,28 @@ struct Verb {
   Trailer trailer = Trailer::kNone;
 };
 
-// By softib_wr_opcode. IBA 10.8.3.1 has the operations of each service.
-constexpr std::array<Verb, SOFTIB_WR_REG_MR + 1> kVerbs = [] {
+constexpr Verb remote(softib_wc_opcode completion, Operation operation,
+                      Trailer trailer = Trailer::kNone) {
+  return {opcodes_of(operation, trailer).services, completion, operation, trailer};
+}
+
+// By softib_wr_opcode, IBA 10.8.3.1.
+constexpr auto kVerbs = [] {
+  using enum Operation;
   std::array<Verb, SOFTIB_WR_REG_MR + 1> verbs{};
-  constexpr std::uint8_t kConnected = kOnRc | kOnUc;
-  verbs[SOFTIB_WR_SEND] = {kConnected | kOnUd};
-  verbs[SOFTIB_WR_SEND_WITH_IMM] = {kConnected | kOnUd, SOFTIB_WC_SEND, Operation::kSend,
-                                    Trailer::kImmediate};
-  verbs[SOFTIB_WR_SEND_WITH_INV] = {kOnRc, SOFTIB_WC_SEND, Operation::kSend, Trailer::kInvalidate};
-  verbs[SOFTIB_WR_RDMA_WRITE] = {kConnected, SOFTIB_WC_RDMA_WRITE, Operation::kWrite};
-  verbs[SOFTIB_WR_RDMA_WRITE_WITH_IMM] = {kConnected, SOFTIB_WC_RDMA_WRITE, Operation::kWrite,
-                                          Trailer::kImmediate};
-  verbs[SOFTIB_WR_RDMA_READ] = {kOnRc, SOFTIB_WC_RDMA_READ, Operation::kReadRequest};
-  verbs[SOFTIB_WR_ATOMIC_CMP_AND_SWP] = {kOnRc, SOFTIB_WC_COMP_SWAP, Operation::kCompareSwap};
-  verbs[SOFTIB_WR_ATOMIC_FETCH_AND_ADD] = {kOnRc, SOFTIB_WC_FETCH_ADD, Operation::kFetchAdd};
+  verbs[SOFTIB_WR_SEND] = remote(SOFTIB_WC_SEND, kSend);
+  verbs[SOFTIB_WR_SEND_WITH_IMM] = remote(SOFTIB_WC_SEND, kSend, Trailer::kImmediate);
+  verbs[SOFTIB_WR_SEND_WITH_INV] = remote(SOFTIB_WC_SEND, kSend, Trailer::kInvalidate);
+  verbs[SOFTIB_WR_RDMA_WRITE] = remote(SOFTIB_WC_RDMA_WRITE, kWrite);
+  verbs[SOFTIB_WR_RDMA_WRITE_WITH_IMM] = remote(SOFTIB_WC_RDMA_WRITE, kWrite, Trailer::kImmediate);
+  verbs[SOFTIB_WR_RDMA_READ] = remote(SOFTIB_WC_RDMA_READ, kReadRequest);
+  verbs[SOFTIB_WR_ATOMIC_CMP_AND_SWP] = remote(SOFTIB_WC_COMP_SWAP, kCompareSwap);
+  verbs[SOFTIB_WR_ATOMIC_FETCH_AND_ADD] = remote(SOFTIB_WC_FETCH_ADD, kFetchAdd);
   // An ordinary write will do: see store().
-  verbs[SOFTIB_WR_ATOMIC_WRITE] = {kOnRc, SOFTIB_WC_ATOMIC_WRITE, Operation::kWrite};
-  verbs[SOFTIB_WR_LOCAL_INV] = {kConnected, SOFTIB_WC_LOCAL_INV};
-  verbs[SOFTIB_WR_BIND_MW] = {kConnected, SOFTIB_WC_BIND_MW};
-  verbs[SOFTIB_WR_REG_MR] = {kConnected, SOFTIB_WC_REG_MR};
+  verbs[SOFTIB_WR_ATOMIC_WRITE] = {kOnRc, SOFTIB_WC_ATOMIC_WRITE, kWrite};
+  verbs[SOFTIB_WR_LOCAL_INV] = {kOnConnected, SOFTIB_WC_LOCAL_INV};
+  verbs[SOFTIB_WR_BIND_MW] = {kOnConnected, SOFTIB_WC_BIND_MW};
+  verbs[SOFTIB_WR_REG_MR] = {kOnConnected, SOFTIB_WC_REG_MR};
   return verbs;
 }();
 
@@ -113,7 +112,7 @@ bool Requester::fetch() {
 }
 
 Status Requester::check(SendWqe& wqe) const {
-  if ((verb_of(wqe).services & 1U << static_cast<unsigned>(qp_.service())) == 0) {
+  if ((verb_of(wqe).services & on(qp_.service())) == 0) {
     return SOFTIB_WC_LOC_QP_OP_ERR;
   }
   if (wqe.is_atomic() && wqe.length != sizeof(std::uint64_t)) {
@@ -334,4 +333,4 @@ void Requester::complete(const SendWqe& wqe, Status status) {
   qp_.complete_send(cqe);
 }
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -11,7 +11,7 @@
 #include "hca/ring.hpp"
 #include "hca/wqe.hpp"
 
-namespace softib {
+namespace softib::hca {
 
 class Qp;
 
@@ -105,4 +105,4 @@ class Requester {
   bool retrying_ = false;  // Gaps in the responses are old news until there is progress.
 };
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -9,7 +9,7 @@
 #include "hca/requester.hpp"
 #include "wire/aeth.hpp"
 
-namespace softib {
+namespace softib::hca {
 namespace {
 
 constexpr std::uint8_t kEndlessRnrRetry = 7;
@@ -233,4 +233,4 @@ void Requester::expire(std::uint64_t time_ns) {
   }
 }
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -9,32 +9,8 @@
 #include "hca/path.hpp"
 #include "hca/qp.hpp"
 #include "hca/srq.hpp"
-#include "wire/aeth.hpp"
 
-namespace softib {
-namespace {
-
-// IBA 9.9.3 and 11.6.3.2. The status is for the receive in use, if there is one.
-struct Consequence {
-  std::optional<std::uint8_t> nak;
-  Status status;
-  std::optional<softib_hw_event> event;  // Only for a fault of the request, not of the receive.
-};
-
-// By Fault, from kBadOpcode on.
-constexpr std::array<Consequence, 9> kFaults{{
-    {syndrome::kInvalidRequest, SOFTIB_WC_REM_INV_REQ_ERR, SOFTIB_EVENT_QP_REQ_ERR},
-    {syndrome::kInvalidRequest, SOFTIB_WC_REM_INV_REQ_ERR, SOFTIB_EVENT_QP_ACCESS_ERR},
-    {syndrome::kInvalidRequest, SOFTIB_WC_REM_INV_REQ_ERR, SOFTIB_EVENT_QP_ACCESS_ERR},
-    {syndrome::kInvalidRequest, SOFTIB_WC_REM_INV_REQ_ERR, SOFTIB_EVENT_QP_ACCESS_ERR},
-    {syndrome::kRemoteAccessError, SOFTIB_WC_LOC_ACCESS_ERR, SOFTIB_EVENT_QP_ACCESS_ERR},
-    {{}, SOFTIB_WC_MW_BIND_ERR, {}},  // Class J: the requester is told nothing.
-    {syndrome::kInvalidRequest, SOFTIB_WC_LOC_LEN_ERR, {}},
-    {syndrome::kRemoteOperationalError, SOFTIB_WC_LOC_PROT_ERR, {}},
-    {syndrome::kRemoteOperationalError, SOFTIB_WC_LOC_QP_OP_ERR, {}},
-}};
-
-}  // namespace
+namespace softib::hca {
 
 Responder::Responder(Qp& qp, const softib_hw_qp_params& params, const Accessor& accessor)
     : qp_(qp),
@@ -67,36 +43,34 @@ void Responder::reset() {
 
 Dropped Responder::receive_datagram(const Burst& burst, std::uint16_t p_key_index) {
   // Anyone can send to QP0 and QP1, and must not be able to break them.
-  if (burst.operation != Operation::kSend || burst.trailer == Trailer::kInvalidate ||
-      burst.packets != 1 || (qp_.special() && burst.payload.length() > SOFTIB_MAD_SIZE)) {
+  if (!burst.has_valid_opcode() || burst.packets != 1 ||
+      (qp_.special() && burst.payload.length() > SOFTIB_MAD_SIZE)) {
     return DropReason::kBadRequest;
   }
   // The GRH's room is always there, and is left alone if none came.
   const std::uint64_t length = sizeof(Grh) + burst.payload.length();
-  Fault fault = claim_receive(length);
-  if (fault == Fault::kNotReady) {
+  const Fault* fault = claim_receive(length);
+  if (fault == &kNotReady) {
     qp_.count(SOFTIB_HW_OUT_OF_BUFFER);
     return qp_.type() == SOFTIB_QPT_SMI ? DropReason::kNoVl15Receive : DropReason::kNoReceive;
   }
   // Class D: the sender's mistake costs the responder nothing.
-  if (fault == Fault::kBufferTooSmall) {
+  if (fault == &kReceiveTooSmall) {
     qp_.count(SOFTIB_HW_RESP_LOCAL_LENGTH_ERROR);
     return DropReason::kShortReceive;
   }
 
-  const KeyTable& keys = qp_.hca().keys();
-  if (fault == Fault::kNone && burst.has_grh) {
+  const auto put = [this](std::uint64_t offset, const Payload& part, bool ends) {
+    const bool stored = scatter(qp_.hca().keys(), buffer_owner_, wqe_.sges(), offset, part, ends);
+    return stored ? nullptr : &kBadReceiveKey;
+  };
+  if (fault == nullptr && burst.has_grh) {
     const Grh grh = burst.packet_grh();
     const Extent header = Extent::at(&grh, sizeof(grh));
-    if (!scatter(keys, buffer_owner_, wqe_.sges(), 0, Payload(header), false)) {
-      fault = Fault::kBadLKey;
-    }
+    fault = put(0, Payload(header), false);
   }
-  if (fault == Fault::kNone &&
-      !scatter(keys, buffer_owner_, wqe_.sges(), sizeof(Grh), burst.payload, true)) {
-    fault = Fault::kBadLKey;
-  }
-  if (fault != Fault::kNone) {
+  fault = fault != nullptr ? fault : put(sizeof(Grh), burst.payload, true);
+  if (fault != nullptr) {
     fail(fault, burst);
     return {};
   }
@@ -121,18 +95,17 @@ Dropped Responder::receive_datagram(const Burst& burst, std::uint16_t p_key_inde
   }
 
   bool wants_receive = false;
-  const bool allowed =
-      burst.operation <= Operation::kWrite && burst.trailer != Trailer::kInvalidate;
-  const Fault fault = allowed ? execute_in_order(burst, wants_receive) : Fault::kBadOpcode;
-  if (fault == Fault::kNone) {
+  const Fault* fault =
+      burst.has_valid_opcode() ? execute_in_order(burst, wants_receive) : &kBadOpcode;
+  if (fault == nullptr) {
     return {};
   }
   message_.reset();
-  if (fault == Fault::kNotReady) {
+  if (fault == &kNotReady) {
     qp_.count(SOFTIB_HW_OUT_OF_BUFFER);
     return DropReason::kNoReceive;
   }
-  if (fault < Fault::kBufferTooSmall) {
+  if (fault->event) {
     return DropReason::kBadRequest;
   }
   fail(fault, burst);
@@ -158,7 +131,7 @@ Dropped Responder::receive_reliable(const Burst& burst) {
   if (duplicates != 0) {
     qp_.count(SOFTIB_HW_DUPLICATE_REQUEST, duplicates);
   }
-  if (duplicates != 0 && burst.operation > Operation::kWrite) {
+  if (duplicates != 0 && !has_payload(burst.operation)) {
     repeat_result(burst, psn);
     return {};
   }
@@ -171,13 +144,13 @@ Dropped Responder::receive_reliable(const Burst& burst) {
 
   awaiting_retry_ = false;
   bool wants_receive = false;
-  const Fault fault =
+  const Fault* fault =
       duplicates == 0
           ? execute_in_order(burst, wants_receive)
           : execute_in_order(burst.slice(duplicates, burst.packets - duplicates), wants_receive);
-  if (fault != Fault::kNone) {
+  if (fault != nullptr) {
     refuse(fault, burst, wants_receive);
-  } else if (burst.operation > Operation::kWrite) {
+  } else if (!has_payload(burst.operation)) {
     acknowledge_.reset();  // The result stands for it.
   } else if (!invalidation_ && (burst.ack_request || acknowledge_)) {
     acknowledge_ = {expected_psn_ - 1, syndrome::kAck};
@@ -187,14 +160,14 @@ Dropped Responder::receive_reliable(const Burst& burst) {
 
 // A burst that can't be taken whole is taken a packet at a time up to the faulty one, so that its
 // effect is always that of its packets. wants_receive tells whether that one had immediate data.
-Responder::Fault Responder::execute_in_order(const Burst& burst, bool& wants_receive) {
-  Fault fault = execute(burst);
+const Fault* Responder::execute_in_order(const Burst& burst, bool& wants_receive) {
+  const Fault* fault = execute(burst);
   wants_receive = burst.trailer == Trailer::kImmediate;
-  if (fault == Fault::kNone || burst.packets == 1) {
+  if (fault == nullptr || burst.packets == 1) {
     return fault;
   }
-  fault = Fault::kNone;
-  for (std::uint32_t i = 0; i < burst.packets && fault == Fault::kNone; ++i) {
+  fault = nullptr;
+  for (std::uint32_t i = 0; i < burst.packets && fault == nullptr; ++i) {
     const Burst packet = burst.slice(i, 1);
     fault = execute(packet);
     wants_receive = packet.trailer == Trailer::kImmediate;
@@ -202,31 +175,33 @@ Responder::Fault Responder::execute_in_order(const Burst& burst, bool& wants_rec
   return fault;
 }
 
-[[gnu::noinline]] void Responder::refuse(Fault fault, const Burst& request, bool wants_receive) {
-  if (fault == Fault::kNotReady) {
+[[gnu::noinline]] void Responder::refuse(const Fault* fault, const Burst& request,
+                                         bool wants_receive) {
+  if (fault == &kNotReady) {
     qp_.count(SOFTIB_HW_OUT_OF_BUFFER);
     nak(syndrome::kRnrKind | qp_.attr().min_rnr_timer);
     return;
   }
   // A write with immediate data has a receive to report its error in.
-  if (wants_receive && fault == Fault::kBadRKey) {
+  if (wants_receive && fault == &kBadRKey) {
     claim_receive();
   }
   fail(fault, request);
 }
 
-[[gnu::noinline]] void Responder::fail(Fault fault, const Burst& request) {
+[[gnu::noinline]] void Responder::fail(const Fault* fault, const Burst& request) {
   report(fault, request);
-  const Consequence& consequence =
-      kFaults[static_cast<std::size_t>(fault) - static_cast<std::size_t>(Fault::kBadOpcode)];
-  if (qp_.reliable() && consequence.nak) {
-    nak(*consequence.nak);
+  if (qp_.reliable() && fault->nak) {
+    nak(*fault->nak);
   }
-  if (fault == Fault::kBadRKey) {
+  if (fault == &kBadRKey) {
     qp_.count(SOFTIB_HW_RESP_REMOTE_ACCESS_ERRORS);
   }
-  qp_.fail_receive_queue(consequence.event);
-  abort_receive(consequence.status);
+  if (fault->event) {
+    qp_.raise(*fault->event);
+  }
+  qp_.enter_error();
+  abort_receive(fault->status);
 }
 
 void Responder::nak(std::uint8_t syndrome) {
@@ -247,4 +222,4 @@ std::uint32_t Responder::flush() {
   return count;
 }
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -14,12 +14,42 @@
 #include "hca/packets.hpp"
 #include "hca/ring.hpp"
 #include "hca/wqe.hpp"
+#include "wire/aeth.hpp"
 
-namespace softib {
+namespace softib::hca {
 
 class Qp;
 class Srq;
 
+// What is wrong with a request, and what follows from it, IBA 9.9.3 and 11.6.3.2.
+struct Fault {
+  FailureReason reason{};
+  std::optional<std::uint8_t> nak{};
+  Status status{};                         // For the receive in use, if there is one.
+  std::optional<softib_hw_event> event{};  // Only if the sender is to blame, not the receive.
+};
+
+inline constexpr Fault kNotReady;  // No receive is posted, which doesn't fail the QP.
+inline constexpr Fault kBadOpcode{FailureReason::kBadOpcode, syndrome::kInvalidRequest,
+                                  SOFTIB_WC_REM_INV_REQ_ERR, SOFTIB_EVENT_QP_REQ_ERR};
+inline constexpr Fault kBadLength{FailureReason::kBadLength, syndrome::kInvalidRequest,
+                                  SOFTIB_WC_REM_INV_REQ_ERR, SOFTIB_EVENT_QP_ACCESS_ERR};
+inline constexpr Fault kMisaligned{FailureReason::kMisaligned, syndrome::kInvalidRequest,
+                                   SOFTIB_WC_REM_INV_REQ_ERR, SOFTIB_EVENT_QP_ACCESS_ERR};
+inline constexpr Fault kTooManyReads{FailureReason::kTooManyReads, syndrome::kInvalidRequest,
+                                     SOFTIB_WC_REM_INV_REQ_ERR, SOFTIB_EVENT_QP_ACCESS_ERR};
+inline constexpr Fault kBadRKey{FailureReason::kBadRKey, syndrome::kRemoteAccessError,
+                                SOFTIB_WC_LOC_ACCESS_ERR, SOFTIB_EVENT_QP_ACCESS_ERR};
+// Class J: the requester is told nothing.
+inline constexpr Fault kBadInvalidate{FailureReason::kBadInvalidate, {}, SOFTIB_WC_MW_BIND_ERR};
+inline constexpr Fault kReceiveTooSmall{FailureReason::kReceiveTooSmall, syndrome::kInvalidRequest,
+                                        SOFTIB_WC_LOC_LEN_ERR};
+inline constexpr Fault kBadReceiveKey{FailureReason::kBadReceiveKey,
+                                      syndrome::kRemoteOperationalError, SOFTIB_WC_LOC_PROT_ERR};
+inline constexpr Fault kBadReceive{FailureReason::kBadReceive, syndrome::kRemoteOperationalError,
+                                   SOFTIB_WC_LOC_QP_OP_ERR};
+
+// A function that returns a Fault gives one of those above, or null for success.
 class Responder {
  public:
   Responder(Qp& qp, const softib_hw_qp_params& params, const Accessor& accessor);
@@ -61,21 +91,6 @@ class Responder {
   std::uint32_t flush();
 
  private:
-  // What is wrong with a request. kFaults in responder.cpp has the consequences.
-  enum class Fault : std::uint8_t {
-    kNone,
-    kNotReady,
-    kBadOpcode,
-    kBadLength,
-    kMisaligned,
-    kTooManyReads,
-    kBadRKey,
-    kBadInvalidate,
-    kBufferTooSmall,
-    kBadLKey,
-    kBadWqe,
-  };
-
   struct Acknowledge {
     std::uint64_t psn;
     std::uint8_t syndrome;
@@ -102,25 +117,25 @@ class Responder {
   };
 
   // responder.cpp: sequence and errors.
-  Fault execute_in_order(const Burst& burst, bool& wants_receive);
-  void refuse(Fault fault, const Burst& request, bool wants_receive);
-  void fail(Fault fault, const Burst& request);
+  const Fault* execute_in_order(const Burst& burst, bool& wants_receive);
+  void refuse(const Fault* fault, const Burst& request, bool wants_receive);
+  void fail(const Fault* fault, const Burst& request);
   void nak(std::uint8_t syndrome);
 
   // responder_messages.cpp: sends and writes. Each takes a burst whole or not at all.
-  Fault execute(const Burst& burst);
-  Fault execute_send(const Burst& burst);
-  Fault execute_write(const Burst& burst);
-  Fault claim_receive(std::uint64_t needed_bytes = 0);
+  const Fault* execute(const Burst& burst);
+  const Fault* execute_send(const Burst& burst);
+  const Fault* execute_write(const Burst& burst);
+  const Fault* claim_receive(std::uint64_t needed_bytes = 0);
   [[nodiscard]] softib_cqe completion_for(const Burst& burst, std::uint64_t length) const;
   void finish_receive(softib_cqe cqe, bool solicited);
   void abort_receive(Status status);
 
   // responder_results.cpp: reads, atomics and all that the responder sends.
   Result& result(std::uint32_t index) { return results_[index % results_.size()]; }
-  Fault execute_read(const Burst& burst);
-  Fault execute_atomic(const Burst& burst);
-  [[nodiscard]] Fault check_result_request(const Burst& burst, softib_access right) const;
+  const Fault* execute_read(const Burst& burst);
+  const Fault* execute_atomic(const Burst& burst);
+  [[nodiscard]] const Fault* check_result_request(const Burst& burst, softib_access right) const;
   void accept(const Result& accepted);
   std::optional<std::uint32_t> find_result(std::uint64_t psn);
   void serve_from(std::uint32_t index);
@@ -128,7 +143,7 @@ class Responder {
   [[nodiscard]] bool build_result(Result& owed, Burst& burst);
 
   // qp_failure.cpp
-  [[gnu::cold]] void report(Fault fault, const Burst& request) const;
+  [[gnu::cold]] void report(const Fault* fault, const Burst& request) const;
 
   Qp& qp_;
   Srq* const srq_;
@@ -161,4 +176,4 @@ class Responder {
   std::uint64_t sent_psn_ = 0;
 };
 
-}  // namespace softib
+}  // namespace softib::hca

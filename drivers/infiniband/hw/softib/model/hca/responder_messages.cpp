@@ -6,13 +6,12 @@
 #include "hca/qp.hpp"
 #include "hca/responder.hpp"
 #include "hca/srq.hpp"
-#include "wire/aeth.hpp"
 
-namespace softib {
+namespace softib::hca {
 
-[[gnu::noinline]] SOFTIB_FLATTEN Responder::Fault Responder::execute(const Burst& burst) {
+[[gnu::noinline]] SOFTIB_FLATTEN const Fault* Responder::execute(const Burst& burst) {
   if (burst.first ? message_.has_value() : message_ != burst.operation) {
-    return Fault::kBadOpcode;
+    return &kBadOpcode;
   }
   if (burst.operation == Operation::kReadRequest) {
     return execute_read(burst);
@@ -21,15 +20,15 @@ namespace softib {
     return execute_atomic(burst);
   }
   if (!sizes_fit(burst, qp_.mtu())) {
-    return Fault::kBadLength;
+    return &kBadLength;
   }
 
   if (burst.first) {
     received_bytes_ = 0;
   }
-  const Fault fault =
+  const Fault* fault =
       burst.operation == Operation::kSend ? execute_send(burst) : execute_write(burst);
-  if (fault != Fault::kNone) {
+  if (fault != nullptr) {
     return fault;
   }
   expected_psn_ += burst.packets;
@@ -43,37 +42,37 @@ namespace softib {
   } else {
     message_ = burst.operation;
   }
-  return Fault::kNone;
+  return nullptr;
 }
 
-Responder::Fault Responder::execute_send(const Burst& burst) {
-  if (const Fault fault = claim_receive(); fault != Fault::kNone) {
+const Fault* Responder::execute_send(const Burst& burst) {
+  if (const Fault* fault = claim_receive(); fault != nullptr) {
     return fault;
   }
   const std::uint64_t length = received_bytes_ + burst.payload.length();
   if (length > wqe_.length || length > SOFTIB_MAX_MESSAGE_BYTES) {
-    return Fault::kBufferTooSmall;
+    return &kReceiveTooSmall;
   }
   KeyTable& keys = qp_.hca().keys();
   if (!scatter(keys, buffer_owner_, wqe_.sges(), received_bytes_, burst.payload, burst.last)) {
-    return Fault::kBadLKey;
+    return &kBadReceiveKey;
   }
   if (!burst.last) {
-    return Fault::kNone;
+    return nullptr;
   }
 
   const KeyTable::Outcome outcome = burst.trailer == Trailer::kInvalidate
                                         ? keys.invalidate(qp_.accessor(), burst.trailer_value, true)
                                         : KeyTable::Outcome::kDone;
   if (outcome == KeyTable::Outcome::kRefused) {
-    return Fault::kBadInvalidate;
+    return &kBadInvalidate;
   }
   if (outcome == KeyTable::Outcome::kBusy) {
     invalidation_ = {completion_for(burst, length), burst.solicited, false};
   } else {
     finish_receive(completion_for(burst, length), burst.solicited);
   }
-  return Fault::kNone;
+  return nullptr;
 }
 
 // Waiting for those copies on the spot could deadlock: their owners may be about to deliver to this
@@ -95,10 +94,9 @@ bool Responder::settle_invalidation() {
   return true;
 }
 
-Responder::Fault Responder::execute_write(const Burst& burst) {
-  if ((qp_.attr().access & SOFTIB_ACCESS_REMOTE_WRITE) == 0 ||
-      burst.trailer == Trailer::kInvalidate) {
-    return Fault::kBadOpcode;
+const Fault* Responder::execute_write(const Burst& burst) {
+  if ((qp_.attr().access & SOFTIB_ACCESS_REMOTE_WRITE) == 0 || !burst.has_valid_opcode()) {
+    return &kBadOpcode;
   }
   if (burst.first) {
     write_target_ = {burst.address, burst.dma_length, burst.r_key};
@@ -106,7 +104,7 @@ Responder::Fault Responder::execute_write(const Burst& burst) {
   const std::uint64_t length = received_bytes_ + burst.payload.length();
   if (write_target_.length > SOFTIB_MAX_MESSAGE_BYTES ||
       (burst.last ? length != write_target_.length : length >= write_target_.length)) {
-    return Fault::kBadLength;
+    return &kBadLength;
   }
 
   // All that is still to come is checked, so a write that overruns its region stores nothing. One
@@ -119,11 +117,11 @@ Responder::Fault Responder::execute_write(const Burst& burst) {
                           write_target_.lkey};
     pin = qp_.hca().keys().pin(qp_.accessor(), rest, SOFTIB_ACCESS_REMOTE_WRITE, extent);
     if (!pin) {
-      return Fault::kBadRKey;
+      return &kBadRKey;
     }
   }
   const bool immediate = burst.trailer == Trailer::kImmediate;
-  if (const Fault fault = immediate ? claim_receive() : Fault::kNone; fault != Fault::kNone) {
+  if (const Fault* fault = immediate ? claim_receive() : nullptr; fault != nullptr) {
     return fault;
   }
 
@@ -133,23 +131,23 @@ Responder::Fault Responder::execute_write(const Burst& burst) {
   if (immediate) {
     finish_receive(completion_for(burst, length), burst.solicited);
   }
-  return Fault::kNone;
+  return nullptr;
 }
 
 // Makes sure that a receive is in hand. Its slot in the ring is free from here on.
-Responder::Fault Responder::claim_receive(std::uint64_t needed_bytes) {
+const Fault* Responder::claim_receive(std::uint64_t needed_bytes) {
   if (!has_wqe_) {
     const Take taken =
         srq_ == nullptr ? ring_.take(wqe_, needed_bytes) : srq_->take(wqe_, needed_bytes);
     if (taken == Take::kEmpty || taken == Take::kTooShort) {
-      return taken == Take::kEmpty ? Fault::kNotReady : Fault::kBufferTooSmall;
+      return taken == Take::kEmpty ? &kNotReady : &kReceiveTooSmall;
     }
     has_wqe_ = true;
     if (taken == Take::kTakenAndLimitReached) {
       qp_.raise(SOFTIB_EVENT_SRQ_LIMIT_REACHED);
     }
   }
-  return wqe_.status == SOFTIB_WC_SUCCESS ? Fault::kNone : Fault::kBadWqe;
+  return wqe_.status == SOFTIB_WC_SUCCESS ? nullptr : &kBadReceive;
 }
 
 softib_cqe Responder::completion_for(const Burst& burst, std::uint64_t length) const {
@@ -184,4 +182,4 @@ void Responder::abort_receive(Status status) {
   }
 }
 
-}  // namespace softib
+}  // namespace softib::hca

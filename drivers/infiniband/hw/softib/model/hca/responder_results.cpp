@@ -7,58 +7,56 @@
 #include "hca/hca.hpp"
 #include "hca/qp.hpp"
 #include "hca/responder.hpp"
-#include "wire/aeth.hpp"
 
-namespace softib {
+namespace softib::hca {
 
-Responder::Fault Responder::check_result_request(const Burst& burst, softib_access right) const {
+const Fault* Responder::check_result_request(const Burst& burst, softib_access right) const {
   if ((qp_.attr().access & right) == 0 || !burst.first || !burst.last || burst.packets != 1) {
-    return Fault::kBadOpcode;
+    return &kBadOpcode;
   }
   if (burst.payload.length() != 0) {
-    return Fault::kBadLength;
+    return &kBadLength;
   }
-  return accepted_ - answered_ < qp_.attr().max_dest_rd_atomic ? Fault::kNone
-                                                               : Fault::kTooManyReads;
+  return accepted_ - answered_ < qp_.attr().max_dest_rd_atomic ? nullptr : &kTooManyReads;
 }
 
-Responder::Fault Responder::execute_read(const Burst& burst) {
-  if (const Fault fault = check_result_request(burst, SOFTIB_ACCESS_REMOTE_READ);
-      fault != Fault::kNone) {
+const Fault* Responder::execute_read(const Burst& burst) {
+  if (const Fault* fault = check_result_request(burst, SOFTIB_ACCESS_REMOTE_READ);
+      fault != nullptr) {
     return fault;
   }
   if (burst.dma_length > SOFTIB_MAX_MESSAGE_BYTES) {
-    return Fault::kBadLength;
+    return &kBadLength;
   }
   Extent unused;
   if (burst.dma_length != 0 &&
       !qp_.hca().keys().pin(qp_.accessor(), {burst.address, burst.dma_length, burst.r_key},
                             SOFTIB_ACCESS_REMOTE_READ, unused)) {
-    return Fault::kBadRKey;
+    return &kBadRKey;
   }
   accept({expected_psn_, burst.address, burst.dma_length, burst.r_key, ++msn_,
           packets_for(burst.dma_length, qp_.mtu()), 0, 0, false});
-  return Fault::kNone;
+  return nullptr;
 }
 
-Responder::Fault Responder::execute_atomic(const Burst& burst) {
+const Fault* Responder::execute_atomic(const Burst& burst) {
   constexpr std::uint32_t kSize = sizeof(std::uint64_t);
-  if (const Fault fault = check_result_request(burst, SOFTIB_ACCESS_REMOTE_ATOMIC);
-      fault != Fault::kNone) {
+  if (const Fault* fault = check_result_request(burst, SOFTIB_ACCESS_REMOTE_ATOMIC);
+      fault != nullptr) {
     return fault;
   }
   if (burst.address % kSize != 0) {
-    return Fault::kMisaligned;
+    return &kMisaligned;
   }
   Extent extent;
   const KeyPin pin = qp_.hca().keys().pin(qp_.accessor(), {burst.address, kSize, burst.r_key},
                                           SOFTIB_ACCESS_REMOTE_ATOMIC, extent);
   if (!pin) {
-    return Fault::kBadRKey;
+    return &kBadRKey;
   }
   // A region's addresses need not be aligned as its memory is.
   if (extent.start % kSize != 0) {
-    return Fault::kMisaligned;
+    return &kMisaligned;
   }
 
   auto* word = reinterpret_cast<std::uint64_t*>(extent.contiguous(0).data());
@@ -70,7 +68,7 @@ Responder::Fault Responder::execute_atomic(const Burst& burst) {
                                 __ATOMIC_SEQ_CST);
   }
   accept({expected_psn_, original, kSize, 0, ++msn_, 1, 0, 0, true});
-  return Fault::kNone;
+  return nullptr;
 }
 
 void Responder::accept(const Result& accepted) {
@@ -137,7 +135,7 @@ Next Responder::next_burst(Burst& burst) {
       burst.address = owed.address;
       burst.dma_length = owed.length;
       burst.r_key = owed.r_key;
-      fail(Fault::kBadRKey, burst);
+      fail(&kBadRKey, burst);
       acknowledge_ = {sent_psn_, syndrome::kRemoteAccessError};
       return Next::kAgain;
     }
@@ -187,4 +185,4 @@ void Responder::put_back(std::uint32_t packets_taken) {
   }
 }
 
-}  // namespace softib
+}  // namespace softib::hca

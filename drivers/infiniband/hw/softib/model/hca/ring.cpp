@@ -6,7 +6,7 @@
 #include <bit>
 #include <utility>
 
-namespace softib {
+namespace softib::hca {
 namespace {
 
 constexpr std::uint8_t kMaxLog2SlotSize = 12;
@@ -263,4 +263,4 @@ Error CompletionRing::resize(softib_hw_resize& move) {
   return valid(move.ring, user_) ? move_to(move, consumer_seen_, count) : Error::kInvalid;
 }
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -13,7 +13,7 @@
 #include "base/check.hpp"
 #include "hca/wqe.hpp"
 
-namespace softib {
+namespace softib::hca {
 
 class Ring {
  public:
@@ -138,4 +138,4 @@ class CompletionRing : public Ring {
   std::uint32_t consumer_seen_ = 0;
 };
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "hca/srq.hpp"
 
-namespace softib {
-namespace {
-
-constinit LockClass srq_class{"softib_srq", {}};
-
-}  // namespace
+namespace softib::hca {
 
 Srq::Srq(Hca& hca, const softib_hw_srq_params& params)
     : hca_(hca),
@@ -14,8 +9,7 @@ Srq::Srq(Hca& hca, const softib_hw_srq_params& params)
       pdn_(params.pdn),
       max_sge_(params.max_sge),
       user_(params.user),
-      ring_(params.ring, params.max_sge, params.user),
-      lock_(srq_class) {}
+      ring_(params.ring, params.max_sge, params.user) {}
 
 Take Srq::take(RecvWqe& wqe, std::uint64_t needed_bytes) {
   const Guard guard(lock_);
@@ -45,4 +39,4 @@ std::uint32_t Srq::limit() {
   return limit_;
 }
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -12,9 +12,11 @@
 // What C calls an Srq.
 struct softib_hw_srq {};
 
-namespace softib {
+namespace softib::hca {
 
 class Hca;
+
+inline constinit LockClass srq_class{"softib_srq", {}};
 
 class Srq : public softib_hw_srq {
  public:
@@ -41,7 +43,7 @@ class Srq : public softib_hw_srq {
   const bool user_;
   std::uint32_t limit_ = 0;
   RecvRing ring_;
-  IrqLock lock_;
+  IrqLock lock_{srq_class};
 };
 
-}  // namespace softib
+}  // namespace softib::hca

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-namespace softib {
+namespace softib::hca {
 
 using Status = softib_wc_status;
 using SgeList = std::span<const softib_sge>;
@@ -50,4 +50,4 @@ struct RecvWqe {
   [[nodiscard]] SgeList sges() const { return {data, num_sge}; }
 };
 
-}  // namespace softib
+}  // namespace softib::hca

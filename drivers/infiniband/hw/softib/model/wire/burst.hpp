@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "wire/grh.hpp"
+#include "wire/opcode.hpp"
 #include "wire/payload.hpp"
 
 namespace softib {
@@ -22,30 +23,6 @@ constexpr std::uint32_t psn_add(std::uint32_t psn, std::uint32_t count) {
 constexpr std::uint32_t psn_offset(std::uint32_t psn, std::uint32_t base) {
   return (psn - base) & kPsnMask;
 }
-
-// The top three bits of BTH:OpCode.
-enum class Service : std::uint8_t { kRc = 0, kUc = 1, kUd = 3 };
-
-// With a packet's place in its message and the Trailer, this makes the rest of BTH:OpCode.
-enum class Operation : std::uint8_t {
-  kSend,
-  kWrite,
-  kReadRequest,
-  kCompareSwap,
-  kFetchAdd,
-  kReadResponse,
-  kAcknowledge,
-  kAtomicAcknowledge,
-};
-
-constexpr bool is_response(Operation operation) { return operation >= Operation::kReadResponse; }
-
-constexpr bool is_atomic(Operation operation) {
-  return operation == Operation::kCompareSwap || operation == Operation::kFetchAdd;
-}
-
-// The header that a message's last packet adds.
-enum class Trailer : std::uint8_t { kNone, kImmediate, kInvalidate };
 
 // Every packet but the last carries mtu bytes. A field counts only for packets that have its
 // header.
@@ -110,25 +87,19 @@ struct Burst {
 
   // Bytes of the extended transport headers in all the packets together, IBA 9.3.
   [[nodiscard]] constexpr std::uint32_t extended_header_bytes() const {
-    const std::uint32_t trailer_bytes = trailer == Trailer::kNone ? 0 : 4;
-    switch (operation) {
-      case Operation::kSend:
-        return (service == Service::kUd ? 8 : 0) + trailer_bytes;
-      case Operation::kWrite:
-        return (first ? 16 : 0) + trailer_bytes;
-      case Operation::kReadRequest:
-        return 16;
-      case Operation::kCompareSwap:
-      case Operation::kFetchAdd:
-        return 28;
-      case Operation::kReadResponse:
-        return first && last && packets > 1 ? 8 : (first || last ? 4 : 0);
-      case Operation::kAcknowledge:
-        return 4;
-      case Operation::kAtomicAcknowledge:
-        return 12;
+    const Opcodes& opcodes = opcodes_of(operation);
+    const std::uint32_t others =
+        (service == Service::kUd ? 8 : 0) + (trailer == Trailer::kNone ? 0 : 4);
+    if (first && packets == 1) [[likely]] {
+      return others + opcodes.header_bytes;
     }
-    return 0;
+    return others + (first ? opcodes.header_bytes : 0) + (last && opcodes.has(kAeth) ? 4 : 0);
+  }
+
+  // Whether its service has such packets. A datagram is a whole message.
+  [[nodiscard]] constexpr bool has_valid_opcode() const {
+    return (opcodes_of(operation, trailer).services & on(service)) != 0 &&
+           (service != Service::kUd || (first && last));
   }
 
   // Bytes of all the packets from LRH through ICRC, which is what LRH:PktLen and the PMA count.

@@ -27,6 +27,7 @@ static_assert(sizeof(Lrh) == Burst::kLrhBytes);
 // Base Transport Header, IBA 9.2.
 struct Bth {
   static constexpr unsigned kServiceShift = 5;
+  static constexpr unsigned kCodeMask = 0x1f;
   static constexpr unsigned kSolicited = 0x8;
   static constexpr unsigned kMigRequest = 0x4;
   static constexpr unsigned kPadMask = 0x3;
@@ -42,69 +43,28 @@ struct Bth {
 };
 static_assert(sizeof(Bth) == Burst::kBthBytes);
 
-// What the low five bits of BTH:OpCode say, IBA 9.2.1.
-struct Opcode {
-  std::uint8_t code;
-  Operation operation;
-  bool first;
-  bool last;
-  Trailer trailer = Trailer::kNone;
-};
-
-constexpr std::array kOpcodes{
-    Opcode{0x00, Operation::kSend, true, false},
-    Opcode{0x01, Operation::kSend, false, false},
-    Opcode{0x02, Operation::kSend, false, true},
-    Opcode{0x03, Operation::kSend, false, true, Trailer::kImmediate},
-    Opcode{0x04, Operation::kSend, true, true},
-    Opcode{0x05, Operation::kSend, true, true, Trailer::kImmediate},
-    Opcode{0x06, Operation::kWrite, true, false},
-    Opcode{0x07, Operation::kWrite, false, false},
-    Opcode{0x08, Operation::kWrite, false, true},
-    Opcode{0x09, Operation::kWrite, false, true, Trailer::kImmediate},
-    Opcode{0x0a, Operation::kWrite, true, true},
-    Opcode{0x0b, Operation::kWrite, true, true, Trailer::kImmediate},
-    Opcode{0x0c, Operation::kReadRequest, true, true},
-    Opcode{0x0d, Operation::kReadResponse, true, false},
-    Opcode{0x0e, Operation::kReadResponse, false, false},
-    Opcode{0x0f, Operation::kReadResponse, false, true},
-    Opcode{0x10, Operation::kReadResponse, true, true},
-    Opcode{0x11, Operation::kAcknowledge, true, true},
-    Opcode{0x12, Operation::kAtomicAcknowledge, true, true},
-    Opcode{0x13, Operation::kCompareSwap, true, true},
-    Opcode{0x14, Operation::kFetchAdd, true, true},
-    Opcode{0x16, Operation::kSend, false, true, Trailer::kInvalidate},
-    Opcode{0x17, Operation::kSend, true, true, Trailer::kInvalidate},
-};
-
-bool service_has(Service service, std::uint8_t code) {
-  return service == Service::kRc || (service == Service::kUc && code <= 0x0b) ||
-         (service == Service::kUd && (code == 0x04 || code == 0x05));
-}
-
+// A packet that has no opcode gets a reserved one.
 std::uint8_t opcode_of(const Burst& packet) {
-  constexpr std::uint8_t kReserved = 0x1f;
-  const auto* row = std::find_if(kOpcodes.begin(), kOpcodes.end(), [&](const Opcode& opcode) {
-    return opcode.operation == packet.operation && opcode.first == packet.first &&
-           opcode.last == packet.last && opcode.trailer == packet.trailer;
-  });
+  const Opcodes& row = opcodes_of(packet.operation, packet.trailer);
+  const std::uint8_t starting = packet.last ? row.only : row.first;
+  const std::uint8_t following = packet.last ? row.last : row.middle;
   return static_cast<std::uint8_t>(static_cast<unsigned>(packet.service) << Bth::kServiceShift |
-                                   (row != kOpcodes.end() ? row->code : kReserved));
+                                   ((packet.first ? starting : following) & Bth::kCodeMask));
 }
 
 bool set_opcode(Burst& packet, std::uint8_t opcode) {
-  const std::uint8_t code = opcode & ((1U << Bth::kServiceShift) - 1);
-  const auto* row = std::find_if(kOpcodes.begin(), kOpcodes.end(),
-                                 [&](const Opcode& known) { return known.code == code; });
+  const std::uint8_t code = opcode & Bth::kCodeMask;
   packet.service = static_cast<Service>(opcode >> Bth::kServiceShift);
-  if (row == kOpcodes.end() || !service_has(packet.service, code)) {
-    return false;
+  for (const Opcodes& row : kOpcodeRows) {
+    packet.first = code == row.only || code == row.first;
+    packet.last = code == row.only || code == row.last;
+    if (packet.first || packet.last || code == row.middle) {
+      packet.operation = row.operation;
+      packet.trailer = row.trailer;
+      return packet.has_valid_opcode();
+    }
   }
-  packet.operation = row->operation;
-  packet.first = row->first;
-  packet.last = row->last;
-  packet.trailer = row->trailer;
-  return true;
+  return false;
 }
 
 // These two move through a packet whose length has been checked.
@@ -156,28 +116,27 @@ std::uint32_t stored_crc(std::span<const std::uint8_t> bytes) {
 // Writes or reads the extended transport headers, IBA 9.3.
 template <typename Cursor, typename Packet>
 void extended_headers(Cursor& cursor, Packet& packet) {
-  const Operation operation = packet.operation;
+  const Opcodes& opcodes = opcodes_of(packet.operation);
   if (packet.service == Service::kUd) {
     cursor.template number<4>(packet.q_key);
     cursor.reserved();
     cursor.template number<3>(packet.src_qp);
   }
-  if (is_atomic(operation) || operation == Operation::kReadRequest ||
-      (operation == Operation::kWrite && packet.first)) {
+  if (packet.first && (opcodes.has(kReth) || opcodes.has(kAtomicEth))) {
     cursor.template number<8>(packet.address);
     cursor.template number<4>(packet.r_key);
-    if (is_atomic(operation)) {
+    if (opcodes.has(kAtomicEth)) {
       cursor.template number<8>(packet.atomic_data);
       cursor.template number<8>(packet.compare);
     } else {
       cursor.template number<4>(packet.dma_length);
     }
   }
-  if (is_response(operation) && (packet.first || packet.last)) {
+  if (opcodes.has(kAeth) && (packet.first || packet.last)) {
     cursor.raw(packet.syndrome);
     cursor.template number<3>(packet.msn);
   }
-  if (operation == Operation::kAtomicAcknowledge) {
+  if (packet.first && opcodes.has(kAtomicAckEth)) {
     cursor.template number<8>(packet.atomic_data);
   }
   if (packet.trailer == Trailer::kImmediate) {
@@ -185,11 +144,6 @@ void extended_headers(Cursor& cursor, Packet& packet) {
   } else if (packet.trailer == Trailer::kInvalidate) {
     cursor.template number<4>(packet.trailer_value);
   }
-}
-
-bool carries_payload(Operation operation) {
-  return operation == Operation::kSend || operation == Operation::kWrite ||
-         operation == Operation::kReadResponse;
 }
 
 // The bytes end before the ICRC, and reach at least through the BTH.
@@ -226,7 +180,7 @@ bool decode_transport(std::span<const std::uint8_t> bytes, Burst& packet, Extent
       return false;
     }
   }
-  return (payload.length == 0 || carries_payload(packet.operation)) &&
+  return (payload.length == 0 || has_payload(packet.operation)) &&
          (!packet.has_grh || packet.grh.payload_length == packet.packet_grh().payload_length);
 }
 
