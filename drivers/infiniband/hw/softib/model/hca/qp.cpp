@@ -2,8 +2,6 @@
 // A QP's life and its turn on a runner.
 #include "hca/qp.hpp"
 
-#include <algorithm>
-
 #include "hca/cq.hpp"
 #include "hca/hca.hpp"
 #include "hca/path.hpp"

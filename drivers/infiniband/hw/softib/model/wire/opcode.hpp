@@ -48,8 +48,7 @@ struct Opcodes {
   std::uint8_t last = kNo;
   std::uint8_t first = kNo;
   std::uint8_t middle = kNo;
-  std::uint8_t header_bytes = (has(kReth) ? 16 : 0) + (has(kAtomicEth) ? 28 : 0) +
-                              (has(kAeth) ? 4 : 0) + (has(kAtomicAckEth) ? 8 : 0);
+  std::uint8_t header_bytes = 0;  // Follows from the parts.
 };
 
 inline constexpr auto kOpcodeRows = std::to_array<Opcodes>({
@@ -69,7 +68,9 @@ inline constexpr auto kOpcodeRows = std::to_array<Opcodes>({
 // A pair that has no row is on no service.
 inline constexpr auto kOpcodesByKey = [] {
   std::array<std::array<Opcodes, 8>, 3> table{};
-  for (const Opcodes& row : kOpcodeRows) {
+  for (Opcodes row : kOpcodeRows) {
+    row.header_bytes = (row.has(kReth) ? 16 : 0) + (row.has(kAtomicEth) ? 28 : 0) +
+                       (row.has(kAeth) ? 4 : 0) + (row.has(kAtomicAckEth) ? 8 : 0);
     table[static_cast<unsigned>(row.trailer)][static_cast<unsigned>(row.operation)] = row;
   }
   return table;
