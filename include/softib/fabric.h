@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * The fabric's control interface: building one, looking at it and breaking it.
+ * The fabric's control interface: building one, changing it, looking at it and
+ * breaking it.
  *
  * Unless its comment says otherwise, a call may sleep, keeps no pointer that it
  * is given, returns 0 or a negative errno, and changes nothing when it fails.
  * The model checks every value. Callers take turns for any one builder or
  * fabric; traffic and the calls of hw.h run beside them. Nodes are numbered
- * from 0 in the order they were added. Ports count from 1, and port 0 is a
- * switch's own. Numbers are in the host's byte order.
+ * from 0 in the order they were added, and when one is removed the last takes
+ * its number. Ports count from 1, and port 0 is a switch's own.
+ * Numbers are in the host's byte order.
  */
 #ifndef SOFTIB_FABRIC_H
 #define SOFTIB_FABRIC_H
@@ -22,11 +24,13 @@ struct softib_builder;
 struct softib_fabric;
 struct softib_remote;
 struct softib_tap;
+struct softib_update;
 
 enum {
 	SOFTIB_MAX_NODES = 48 * 1024,
 	SOFTIB_MAX_NODE_PORTS = 254,
 	SOFTIB_MAX_FABRIC_PORTS = 1 << 20,	/* of all nodes together */
+	SOFTIB_MAX_EDITS = 1 << 20,		/* in one update */
 	SOFTIB_MAX_TAPS = 4,			/* on one cable */
 	/* The longest packet, from its LRH through its VCRC. */
 	SOFTIB_MAX_PACKET_BYTES = 4224,
@@ -36,6 +40,8 @@ enum {
 };
 
 #define SOFTIB_MAX_DELAY_NS 10000000000ULL
+#define SOFTIB_MIN_FLAP_NS 1000000ULL		/* of each of its two phases */
+#define SOFTIB_MAX_FLAP_NS 86400000000000ULL	/* of its period */
 
 /**
  * struct softib_error - why a call was refused
@@ -193,6 +199,78 @@ int softib_builder_finish(struct softib_builder *builder,
 /* Ends its pings and taps. It must have no CA attached and no remote cable. */
 void softib_fabric_destroy(struct softib_fabric *fabric);
 
+/* Changing */
+
+/**
+ * enum softib_edit_op - a step of an update
+ * @SOFTIB_EDIT_ADD_NODE: adds the record's node. Its GUID may be that of one
+ *	that an earlier edit has removed
+ * @SOFTIB_EDIT_CHANGE_NODE: gives a node the rest of the record, but for its
+ *	type, its ports and the kind of its port 0
+ * @SOFTIB_EDIT_REMOVE_NODE: removes a node with its cables
+ * @SOFTIB_EDIT_ADDRESS_PORT: as a struct softib_port_record. Only a new node
+ *	takes the LID and LMC, and another retrains if the GUID is new
+ * @SOFTIB_EDIT_CONNECT: as a struct softib_cable_record
+ * @SOFTIB_EDIT_DISCONNECT: removes a port's local cable, with its fault
+ */
+enum softib_edit_op {
+	SOFTIB_EDIT_ADD_NODE = 1,
+	SOFTIB_EDIT_CHANGE_NODE,
+	SOFTIB_EDIT_REMOVE_NODE,
+	SOFTIB_EDIT_ADDRESS_PORT,
+	SOFTIB_EDIT_CONNECT,
+	SOFTIB_EDIT_DISCONNECT,
+};
+
+/**
+ * struct softib_edit - a step of an update, with the fields that it needs
+ * @node: its GUID names the node, in every edit
+ * @guid: of the port that is addressed, or of the node that it is connected to
+ * @lid: of that port
+ * @op: enum softib_edit_op
+ * @port: of @node
+ * @lmc: beside @lid
+ * @peer_port: of the node @guid
+ * @width: of a new cable
+ * @speed: likewise
+ */
+struct softib_edit {
+	struct softib_node_record node;
+	uint64_t guid;
+	uint16_t lid;
+	uint8_t op;
+	uint8_t port;
+	uint8_t lmc;
+	uint8_t peer_port;
+	uint8_t width;
+	uint8_t speed;
+};
+
+/**
+ * softib_update_prepare() - check some edits, and allocate all that they need
+ * @fabric: the fabric, which goes on running as it was
+ * @edits: in order; GUIDs need be unique only after the last
+ * @count: up to SOFTIB_MAX_EDITS
+ * @update: returns what is to be applied or cancelled. Until then, the only
+ *	calls on the fabric are softib_fabric_detach() and
+ *	softib_remote_remove(), for nodes that the update removes
+ * @error: the cause of a failure
+ *
+ * Return: 0, -EINVAL, -ENOENT, -EEXIST or -ENOMEM.
+ */
+int softib_update_prepare(struct softib_fabric *fabric,
+			  const struct softib_edit *edits, uint32_t count,
+			  struct softib_update **update,
+			  struct softib_error *error);
+
+/*
+ * Both free the update. Before it is applied, each node that goes must be
+ * detached and have no remote cable. Its pings are cancelled, and the taps of
+ * each cable that goes are ended.
+ */
+void softib_update_apply(struct softib_update *update);
+void softib_update_cancel(struct softib_update *update);
+
 /* Looking */
 
 uint32_t softib_fabric_node_count(const struct softib_fabric *fabric);
@@ -204,6 +282,22 @@ void softib_fabric_query_defaults(const struct softib_fabric *fabric,
 /* Finds the node with a node GUID, or else a port GUID; or gives -ENOENT. */
 int softib_fabric_find_guid(struct softib_fabric *fabric, uint64_t guid,
 			    uint32_t *node);
+
+/**
+ * struct softib_search - ways in which a node may match; NULL or 0 is none
+ * @text: within its description, with no letter or digit on either side
+ * @guid: of the node or a port
+ * @lid: that a port answers to
+ */
+struct softib_search {
+	const char *text;
+	uint64_t guid;
+	uint16_t lid;
+};
+
+/* Moves *@node on to the first match from there, or gives -ENOENT. */
+int softib_fabric_search(struct softib_fabric *fabric,
+			 const struct softib_search *search, uint32_t *node);
 
 /* The record has the description and system image GUID now in force. */
 struct softib_node_state {
@@ -220,12 +314,29 @@ int softib_fabric_query_node(struct softib_fabric *fabric, uint32_t node,
  * @seed: with the same seed and traffic, the same packets suffer
  * @loss: the chance that a packet vanishes, up to SOFTIB_PROBABILITY_ONE
  * @corrupt: the chance that one of its bits flips
+ * @flap_period_ns: the link goes down once in each, at its end; 0 for never
+ * @flap_down_ns: for so long
+ * @flap_random: each phase takes from 0.5 to 1.5 times its time, by @seed
+ * @width: the most that the link trains to, or 0; a change retrains it
+ * @speed: likewise
  */
 struct softib_fault {
 	uint64_t delay_ns;
 	uint64_t seed;
 	uint32_t loss;
 	uint32_t corrupt;
+	uint64_t flap_period_ns;
+	uint64_t flap_down_ns;
+	bool flap_random;
+	uint8_t width;
+	uint8_t speed;
+};
+
+/* What has pulled a cable. */
+enum softib_pull {
+	SOFTIB_PULL_CABLE = 1,	/* a pull of it alone */
+	SOFTIB_PULL_NODE = 2,	/* a drain of the port's node */
+	SOFTIB_PULL_PEER = 4,	/* one of the node at the other end */
 };
 
 /**
@@ -233,6 +344,7 @@ struct softib_fault {
  * @guid: on a switch, that of port 0; and so are @lid, @lmc and @sm_lid
  * @fault: of the cable; all 0 for none
  * @peer: the other end, if @cabled
+ * @peer_guid: of that node
  * @remote: the context of the port's remote cable, or NULL
  * @lid: the base LID, or 0
  * @sm_lid: PortInfo:MasterSMLID
@@ -245,12 +357,14 @@ struct softib_fault {
  * @active_speed: likewise
  * @far_version: the framing that a remote cable hears, or 0 for silence
  * @cabled: the topology has a cable here
- * @pulled: that or a remote one has been pulled
+ * @pulled: what has pulled that or a remote one, as a mask of enum softib_pull
+ * @growing: one of its counters grows steadily
  */
 struct softib_port_state {
 	uint64_t guid;
 	struct softib_fault fault;
 	struct softib_port_id peer;
+	uint64_t peer_guid;
 	void *remote;
 	uint16_t lid;
 	uint16_t sm_lid;
@@ -263,7 +377,8 @@ struct softib_port_state {
 	uint8_t active_speed;
 	uint8_t far_version;
 	bool cabled;
-	bool pulled;
+	uint8_t pulled;
+	bool growing;
 };
 
 int softib_fabric_query_port(struct softib_fabric *fabric,
@@ -378,14 +493,21 @@ void softib_remote_remove(struct softib_remote *remote);
 
 /* Breaking */
 
-/* Plugs or pulls a port's cable. Doing either twice is doing it once. */
+/* Pulls a port's cable, or plugs it whatever has pulled it. */
 int softib_fabric_set_link(struct softib_fabric *fabric,
 			   struct softib_port_id id, bool plugged,
 			   struct softib_error *error);
 
-/* Plugs or pulls all the cables of a node, which removes or restores it. */
+/* Drains a node, or plugs all its cables whatever has pulled them. */
 int softib_fabric_set_node_links(struct softib_fabric *fabric, uint32_t node,
 				 bool plugged, struct softib_error *error);
+
+/*
+ * Pulls a port's cable on behalf of its node, or undoes that and no other pull.
+ * Port 0 stands for all the node's cables.
+ */
+int softib_fabric_drain(struct softib_fabric *fabric, struct softib_port_id id,
+			bool drained, struct softib_error *error);
 
 /* Replaces the fault of a port's cable. One that is all 0 clears it. */
 int softib_fabric_set_fault(struct softib_fabric *fabric,
@@ -475,7 +597,56 @@ int softib_fabric_query_counters(struct softib_fabric *fabric,
 int softib_fabric_query_hw_counters(struct softib_fabric *fabric,
 				    struct softib_port_id id, uint64_t *values);
 
+/* What a counter gains each second; 0 also if there is no such counter. */
+uint64_t softib_fabric_query_growth(struct softib_fabric *fabric,
+				    struct softib_port_id id, uint32_t counter);
+
 /* Watching */
+
+/**
+ * struct softib_event - something that has happened
+ * @name: in static storage. With no value: node_added, node_removed,
+ *	node_changed; connected, disconnected and fault, at one end of a cable;
+ *	link_up and link_down, at each; sm_started, sm_stopped and p_keys. With
+ *	one: port_state, lid, sm_lid, trap; routes and multicast_routes, with the
+ *	first LID of a block that has changed; incident, with the count since the
+ *	last one like it, which comes at most once a second
+ * @node_guid: where
+ * @value: if @has_value
+ * @description: that node's
+ * @port: of that node, or 0
+ * @has_value: see @name
+ * @is_incident: so its words may show keys and addresses
+ * @words: what has happened to the node or the port
+ */
+struct softib_event {
+	const char *name;
+	uint64_t node_guid;
+	uint64_t value;
+	char description[SOFTIB_NODE_DESC_SIZE];
+	uint8_t port;
+	bool has_value;
+	bool is_incident;
+	struct softib_error words;
+};
+
+/**
+ * struct softib_listener - who hears of events
+ * @wants: whether anyone listens for incidents, or else for the other events
+ * @event: follows only a true @wants
+ *
+ * Both are called in process context, on any CPUs at once, perhaps under
+ * spinning locks and in read sections. They neither sleep nor call the model.
+ */
+struct softib_listener {
+	bool (*wants)(const struct softib_listener *listener, bool incidents);
+	void (*event)(const struct softib_listener *listener,
+		      const struct softib_event *event);
+};
+
+/* @listener is kept until the fabric is destroyed. A new fabric has none. */
+void softib_fabric_listen(struct softib_fabric *fabric,
+			  const struct softib_listener *listener);
 
 enum {
 	/* Half are for drops, and half for QPs' failures. */
@@ -549,7 +720,7 @@ void softib_fabric_remove_tap(struct softib_tap *tap);
  * struct softib_ping_result - how a ping ended
  * @status: 0; -ETIMEDOUT if the SA or the target never answered; -EHOSTUNREACH
  *	if the SA has no path; -EPROTO for a bad answer; -ECANCELED if the
- *	fabric was destroyed
+ *	source was reset or removed
  * @error: the cause in words, unless @status is 0
  * @round_trip_ns: of the attempt that was answered
  * @attempts: pings that were sent

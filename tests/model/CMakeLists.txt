@@ -22,6 +22,8 @@ target_include_directories(softib_model PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${model_dir} ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(softib_model PUBLIC ZLIB::ZLIB Threads::Threads)
 target_compile_options(softib_model PUBLIC -fsanitize=${SOFTIB_SANITIZE} -fno-sanitize-recover=all)
+# A record of the C interfaces takes 0 for each field that a test leaves out.
+target_compile_options(softib_model PUBLIC -Wno-missing-field-initializers)
 target_compile_options(softib_model PRIVATE ${SOFTIB_OPTIMIZE} -g1)
 target_link_options(softib_model PUBLIC -fsanitize=${SOFTIB_SANITIZE})
 target_compile_definitions(softib_model PUBLIC _GLIBCXX_ASSERTIONS)

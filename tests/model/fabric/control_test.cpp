@@ -32,6 +32,44 @@ TEST_F(Control, TheDefaultsInForceAreThoseThatTheSwitchesShow) {
   EXPECT_EQ(defaults.mtu, 4096);
 }
 
+TEST_F(Control, ASearchFindsWholeWordsGuidsAndLids) {
+  const auto found = [&](const softib_search& search) {
+    std::vector<std::uint32_t> all;
+    for (std::uint32_t node = 0; softib_fabric_search(fabric, &search, &node) == 0; ++node) {
+      all.push_back(node);
+    }
+    return all;
+  };
+  const std::string full = "MF0;node4:" + std::string(SOFTIB_NODE_DESC_SIZE - 10, 'x');
+  host(b).ca.set_description(std::span<const char, SOFTIB_NODE_DESC_SIZE>(full));
+  change_port({far, 1}, [](PortInfo& info) {
+    info.lid.set(40);
+    info.protect_and_lmc = 1;
+  });
+
+  EXPECT_EQ(found({.text = "node4"}), (std::vector{b, near}));
+  EXPECT_EQ(found({.text = full.c_str()}), std::vector{b});
+  EXPECT_EQ(found({.guid = state({near, 2}).guid, .lid = 41}), (std::vector{near, far}));
+  EXPECT_EQ(found({.guid = nodes[left].guid}), std::vector{left});
+  for (const std::string& text : std::vector<std::string>{"node", "ode4", "", full + "x"}) {
+    EXPECT_TRUE(found({.text = text.c_str()}).empty()) << text;
+  }
+}
+
+TEST_F(Control, ACountersGrowthReadsBack) {
+  constexpr std::uint32_t kOfAdapter = SOFTIB_COUNTER_COUNT;
+  for (const std::uint32_t which : {std::uint32_t{SOFTIB_COUNTER_XMIT_WAIT}, kOfAdapter}) {
+    for (const std::uint64_t rate : {50, 0}) {
+      const softib_counter_change change{rate, which, SOFTIB_COUNTER_RATE};
+      ASSERT_EQ(softib_fabric_change_counters(fabric, {a, 1}, &change, 1, &error), 0);
+      EXPECT_EQ(softib_fabric_query_growth(fabric, {a, 1}, which), rate);
+      EXPECT_EQ(state({a, 1}).growing, rate != 0);
+    }
+  }
+  EXPECT_EQ(softib_fabric_query_growth(fabric, {left, 1}, kOfAdapter), 0U);
+  EXPECT_EQ(softib_fabric_query_growth(fabric, {a, 1}, 1000), 0U);
+}
+
 TEST_F(Control, AFaultOrACountersChangeOutOfRangeIsNamed) {
   const softib_fault slow{SOFTIB_MAX_DELAY_NS + 1, 0, 0, 0};
   EXPECT_EQ(softib_fabric_set_fault(fabric, {a, 1}, &slow, &error), -EINVAL);

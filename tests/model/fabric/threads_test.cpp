@@ -3,7 +3,8 @@
 #include <atomic>
 #include <thread>
 
-#include "fabric/rig.hpp"
+#include "fabric/edits.hpp"
+#include "fabric/topology/fabric.hpp"
 
 namespace softib::test {
 namespace {
@@ -84,6 +85,68 @@ TEST_F(Threads, NoPacketIsLostOrMiscountedWhileCablesAndTablesChange) {
     ca->disconnect();
     softib_fabric_detach(ca);
   }
+}
+
+// Data, floods and SMPs go to a part that comes and goes, beside data that must all arrive.
+TEST_F(Threads, NodesAndCablesComeAndGoUnderTrafficThatTheyDoNotCarry) {
+  constexpr std::uint64_t kLeaf = 0x9000;
+  constexpr std::uint64_t kHost = 0xa000;
+  route(right, 40, 9);
+  program(right,
+          set(Attr::kMulticastForwardingTable, 0, MulticastForwardingBlock{Be16::of(1 << 9)}));
+  Counting near_adapter;
+  Counting far_adapter;
+  const auto swap_in = [&](std::uint32_t node, Counting& adapter) {
+    static_cast<fabric::Fabric*>(fabric)->nodes()[node]->client.set(&adapter);
+  };
+  const Mad query = directed(get(Attr::kNodeInfo), {1, 9, 2});
+  const std::array bursts{host(b).data(lid(near)), host(b).data(40, 3),
+                          host(b).data(kFirstMulticastLid),
+                          host(b).envelope(kPermissiveLid, query)};
+  softib_ca* attached = nullptr;
+  ASSERT_EQ(softib_fabric_attach(fabric, near, &attached, &error), 0);
+  swap_in(near, near_adapter);
+  swap_in(b, far_adapter);
+
+  std::atomic<bool> done = false;
+  std::uint64_t rounds = 0;
+  std::thread traffic([&] {
+    Mad smp = query;
+    smp.hop_pointer = 1;
+    const Extent extent = Extent::at(&smp, sizeof(smp));
+    for (; !done; ++rounds, std::this_thread::yield()) {
+      Runner runner;
+      for (Burst burst : bursts) {
+        const ReadSection section;
+        burst.payload = burst.dest_qp == 0 ? Payload(extent) : burst.payload;
+        host(b).ca.port(1).transmit(burst, far_adapter, runner);
+      }
+      runner.run();
+    }
+    host(b).ca.port(1).unpark(far_adapter);
+  });
+  for (std::uint32_t round = 0; round < 200 || far_adapter.mads == 0; ++round) {
+    EXPECT_EQ(
+        try_update(fabric,
+                   {add_node(kLeaf, SOFTIB_NODE_SWITCH, 4), add_node(kHost, SOFTIB_NODE_CA, 1),
+                    connect({nodes[right].guid, 9}, {kLeaf, 1}), connect({kLeaf, 2}, {kHost, 1})},
+                   &error),
+        0);
+    order({right, 9}, PortState::kArmed);
+    order({right, 9}, PortState::kActive);
+    fault({right, 9}, {.delay_ns = round % 2 * kMicrosecondNs});
+    std::this_thread::yield();
+    sim::run_for(2 * kMicrosecondNs);
+    EXPECT_EQ(try_update(fabric, {remove_node(kHost), remove_node(kLeaf)}, &error), 0);
+  }
+  done = true;
+  traffic.join();
+  sim::run();
+
+  EXPECT_EQ(near_adapter.data, rounds);
+  static_cast<Ca*>(attached)->disconnect();
+  softib_fabric_detach(attached);
+  hosts.erase(b);
 }
 
 }  // namespace

@@ -219,6 +219,33 @@ TEST(Remote, ResetsReachTheFarEndAndRatesAreNegotiated) {
   EXPECT_EQ(line.states(), kBothInit);
 }
 
+TEST(Remote, ItFlapsAndDegradesLikeALocalCable) {
+  Joined line;
+  line.chain.set_fault(kLeft,
+                       {.flap_period_ns = 3 * kSecondNs, .flap_down_ns = kSecondNs, .width = 1});
+  sim::run_for(kSecondNs);
+  EXPECT_EQ(line.chain.state(kRight).active_width, 1);
+  sim::run_for(1500 * kMillisecondNs);
+  EXPECT_EQ(line.states(), kBothDown);
+  sim::run_for(kSecondNs);
+  EXPECT_EQ(line.states(), kBothInit);
+}
+
+TEST(Remote, AnUpdateLeavesItAlone) {
+  Joined line;
+  softib_edit edit{
+      .node = {.guid = (kLeft.node + 1) << 8}, .op = SOFTIB_EDIT_DISCONNECT, .port = kLeft.port};
+  softib_update* update = nullptr;
+  softib_error error{};
+  EXPECT_EQ(softib_update_prepare(line.chain.fabric(), &edit, 1, &update, &error), -EINVAL);
+  EXPECT_TRUE(std::string_view(error.text).ends_with("leads to another machine")) << error.text;
+  edit.port = 3;
+  ASSERT_EQ(softib_update_prepare(line.chain.fabric(), &edit, 1, &update, &error), 0);
+  softib_update_apply(update);
+  sim::run_for(kSecondNs);
+  EXPECT_EQ(line.chain.state(kLeft).state, static_cast<unsigned>(PortState::kActive));
+}
+
 TEST(Remote, ALoopThroughItDiesOut) {
   Joined line(SOFTIB_QPT_UC);
   line.chain.route(kRight.node, line.b.lid, 1);

@@ -75,7 +75,7 @@ int softib_nl_fault_set(struct softib_nl_request *request)
 {
 	const struct nlattr *nest = request->info->attrs[SOFTIB_NL_A_FAULT];
 	struct nlattr *attrs[SOFTIB_NL_FAULT_MAX + 1] = {};
-	struct softib_fault fault;
+	struct softib_fault fault = {};
 	struct softib_port_id id;
 
 	if (nest && softib_nl_unnest(attrs, nest))

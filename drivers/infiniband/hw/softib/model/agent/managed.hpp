@@ -34,6 +34,7 @@ struct Common {
   std::uint8_t vl_cap = 0;
   std::uint64_t started_ns = 0;
   Mutex mutex;  // The fabric's.
+  Published<const softib_listener> listener;
 };
 
 struct ManagedPort : Immovable {

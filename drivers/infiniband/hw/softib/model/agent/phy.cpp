@@ -29,6 +29,11 @@ std::uint8_t with_lower_bits(std::uint8_t bit) {
 
 }  // namespace
 
+Text& operator<<(Text& text, LinkRate rate) {
+  constexpr std::array kSpeeds{"SDR", "DDR", "QDR", "FDR10", "FDR", "EDR", "HDR", "NDR"};
+  return text << rate.width << "x" << kSpeeds[rate.speed - SOFTIB_SPEED_SDR];
+}
+
 std::uint8_t width_mask(std::uint8_t lanes) {
   for (const Width& width : kWidthsFromWidest) {
     if (width.lanes == lanes) {
@@ -86,11 +91,12 @@ PhysState Phy::state() const {
   return up() ? PhysState::kLinkUp : PhysState::kPolling;
 }
 
-RateMasks Phy::offer() const {
+RateMasks Phy::offer(LinkRate limit) const {
+  const LinkRate most{std::min(best.width, limit.width), std::min(best.speed, limit.speed)};
   // A cable carries every lesser rate, even those that only some ports have.
-  RateMasks carried = RateMasks::up_to(best);
-  carried.width |= best.width > 2 ? width_mask(2) : 0;
-  carried.fdr10 = best.speed >= SOFTIB_SPEED_FDR10;
+  RateMasks carried = RateMasks::up_to(most);
+  carried.width |= most.width > 2 ? width_mask(2) : 0;
+  carried.fdr10 = most.speed >= SOFTIB_SPEED_FDR10;
   return disabled ? RateMasks{} : enabled & carried;
 }
 

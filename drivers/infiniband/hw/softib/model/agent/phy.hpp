@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include "base/text.hpp"
 #include "wire/smp.hpp"
 
 namespace softib::agent {
@@ -14,7 +15,12 @@ namespace softib::agent {
 struct LinkRate {
   std::uint8_t width = 0;
   std::uint8_t speed = 0;
+
+  bool operator==(const LinkRate&) const = default;
 };
+
+// As in "4xHDR". It is of a link that is up.
+Text& operator<<(Text& text, LinkRate rate);
 
 // Masks as PortInfo has them.
 struct RateMasks {
@@ -41,8 +47,8 @@ struct Phy {
 
   [[nodiscard]] bool up() const { return active.width != 0; }
   [[nodiscard]] PhysState state() const;
-  // What it can train to: what is enabled and its cable carries.
-  [[nodiscard]] RateMasks offer() const;
+  // What it can train to: what is enabled and its cable carries, up to a limit.
+  [[nodiscard]] RateMasks offer(LinkRate limit) const;
   // A link that is down shows its full width at SDR, as tools need some valid rate.
   [[nodiscard]] RateMasks shown_active() const;
 

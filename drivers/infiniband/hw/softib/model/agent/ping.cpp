@@ -47,7 +47,7 @@ class Ping final : public Transaction {
       result_.attempts = attempts;
     }
     if (end == End::kFlushed) {
-      fail(kCancelled, "the source was reset or its fabric removed");
+      fail(kCancelled, "the source was reset or removed");
     } else if (end == End::kTimedOut) {
       fail(kTimedOut, "no answer from ", has_path ? "LID " : "the subnet administrator at LID ",
            has_path ? result_.dlid : sm_lid_, " to ", attempts, " attempts of ",

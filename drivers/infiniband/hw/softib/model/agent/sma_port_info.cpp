@@ -2,6 +2,7 @@
 // PortInfo, IBA 14.2.5.6, and a port's lesser attributes: PortInfoExtended, LedInfo and Mellanox's
 // ExtendedPortInfo.
 #include "agent/agents.hpp"
+#include "agent/events.hpp"
 #include "agent/sma.hpp"
 
 namespace softib::agent {
@@ -112,7 +113,10 @@ void clear_if_zero(Saturating<std::uint16_t>& counter, Be16 value) {
   }
 }
 
-void apply_end_port(ManagedPort& port, const PortInfo& info) {
+void apply_end_port(const ManagedNode& node, ManagedPort& port, const PortInfo& info) {
+  const std::uint16_t old_lid = port.lid.get();
+  const std::uint8_t old_lmc = port.lmc.get();
+  const std::uint16_t old_sm_lid = port.sm_lid.get();
   port.m_key = info.m_key.get();
   port.m_key_lease_s = info.m_key_lease_period.get();
   port.m_key_protect = info.protect_and_lmc >> PortInfo::kProtectShift;
@@ -125,6 +129,13 @@ void apply_end_port(ManagedPort& port, const PortInfo& info) {
   clear_if_zero(port.m_key_violations, info.m_key_violations);
   clear_if_zero(port.p_key_violations, info.p_key_violations);
   clear_if_zero(port.q_key_violations, info.q_key_violations);
+
+  if (const std::uint16_t lid = port.lid.get(); lid != old_lid || port.lmc.get() != old_lmc) {
+    announce(node, {"lid", port.number, lid}, "has LID ", lid, ", LMC ", port.lmc.get());
+  }
+  if (const std::uint16_t lid = port.sm_lid.get(); lid != old_sm_lid) {
+    announce(node, {"sm_lid", port.number, lid}, "is managed from LID ", lid);
+  }
 }
 
 void apply_link(const ManagedNode& node, ManagedPort& port, const PortInfo& info) {
@@ -153,7 +164,7 @@ void apply_states(Call& call, ManagedPort& port, const PortInfo& info) {
   } else if (state == PortState::kDown) {
     call.node.reset_link(port, LinkReset::kLogical, call.request);
   } else if (state != PortState::kNoChange) {
-    port.state.set(state);
+    set_state(call.node, port, state);
   }
 }
 
@@ -248,7 +259,7 @@ MadStatus set_port_info(Call& call) {
   }
 
   if (is_end_port(node, *port)) {
-    apply_end_port(*port, info);
+    apply_end_port(node, *port, info);
   }
   if (has_link_state(node, *port)) {
     port->phy.enabled = enabled;

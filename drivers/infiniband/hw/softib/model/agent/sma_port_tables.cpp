@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "agent/events.hpp"
 #include "agent/sma.hpp"
 
 namespace softib::agent {
@@ -126,12 +127,19 @@ MadStatus set_p_key_table(Call& call) {
     return MadStatus::kInvalidValue;
   }
   const auto keys = call.attribute<PKeyBlock>();
+  bool is_news = false;
+  for (std::size_t i = 0; i < block.count; ++i) {
+    is_news = is_news || block.port->p_key(block.first + i) != keys[i].get();
+  }
   const std::size_t inline_keys = block.first == 0 ? 1 : 0;
   const bool assigned =
       block.port->more_p_keys.assign(block.first + inline_keys - 1, block.count - inline_keys,
                                      [&](std::size_t i) { return keys[i + inline_keys].get(); });
   if (assigned && inline_keys != 0) {
     block.port->first_p_key.set(keys[0].get());
+  }
+  if (assigned && is_news) {
+    announce(call.node, {"p_keys", block.port->number}, "has a new P_Key table");
   }
   return finish_set(call, block, assigned);
 }

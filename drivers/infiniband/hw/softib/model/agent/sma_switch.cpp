@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "agent/events.hpp"
 #include "agent/sma.hpp"
 
 namespace softib::agent {
@@ -84,7 +85,10 @@ MadStatus set_switch_info(Call& call) {
     return MadStatus::kInvalidValue;
   }
   SwitchState& state = call.node.switching;
-  state.lft_top.set(info.linear_fdb_top.get());
+  if (const std::uint16_t top = info.linear_fdb_top.get(); top != state.lft_top.get()) {
+    state.lft_top.set(top);
+    announce(call.node, {"routes"}, "forwards LIDs up to ", top);
+  }
   state.mft_top.set(info.multicast_fdb_top.get());
   state.default_port = info.default_port;
   state.multicast_primary_port.set(info.default_multicast_primary_port);
@@ -112,9 +116,17 @@ MadStatus set_linear_forwarding(Call& call) {
   const TableBlock block = linear_block(call);
   const auto ports = call.attribute<LinearForwardingBlock>();
   const auto port = [&](std::size_t i) { return ports[i]; };
-  return call.node.switching.lft.assign(block.first, block.count, port, SwitchState::kNoPort)
-             ? block.status
-             : MadStatus::kBusy;
+  Table<std::uint8_t>& lft = call.node.switching.lft;
+  const bool is_news =
+      is_watched(call.node) && !lft.holds(block.first, block.count, port, SwitchState::kNoPort);
+  if (!lft.assign(block.first, block.count, port, SwitchState::kNoPort)) {
+    return MadStatus::kBusy;
+  }
+  if (is_news) {
+    announce(call.node, {"routes", 0, block.first}, "has new routes among LIDs ", block.first,
+             " to ", block.first + block.count - 1);
+  }
+  return block.status;
 }
 
 MadStatus get_multicast_forwarding(Call& call) {
@@ -139,10 +151,18 @@ MadStatus set_multicast_forwarding(Call& call) {
   const auto existing = [&](std::size_t i) {
     return static_cast<std::uint16_t>(masks[i].get() & ((1U << ports) - 1));
   };
-  return call.node.switching.mft.assign(block.first, block.count, existing, 0,
-                                        call.node.masks_per_mlid())
-             ? MadStatus::kOk
-             : MadStatus::kBusy;
+  Table<std::uint16_t>& mft = call.node.switching.mft;
+  const unsigned stride = call.node.masks_per_mlid();
+  const bool is_news =
+      is_watched(call.node) && !mft.holds(block.first, block.count, existing, 0, stride);
+  if (!mft.assign(block.first, block.count, existing, 0, stride)) {
+    return MadStatus::kBusy;
+  }
+  if (const std::size_t mlid = kFirstMulticastLid + block.first / stride; is_news) {
+    announce(call.node, {"multicast_routes", 0, mlid}, "has new members among groups ",
+             Hex{mlid, 4}, " to ", Hex{mlid + block.count - 1, 4});
+  }
+  return MadStatus::kOk;
 }
 
 }  // namespace softib::agent

@@ -31,6 +31,17 @@ class Table : Immovable {
     return storage != nullptr ? storage->entries() : std::span<Relaxed<T>>();
   }
 
+  // Whether assign() would change nothing.
+  template <typename Value>
+  [[nodiscard]] bool holds(std::size_t first, std::size_t count, Value value, T blank = 0,
+                           std::size_t stride = 1) const {
+    std::size_t same = 0;
+    while (same < count && get(first + same * stride, blank) == value(same)) {
+      ++same;
+    }
+    return same == count;
+  }
+
   // Sets entry first + i * stride to value(i), for each i below count. If memory runs out, it sets
   // none and returns false. May sleep.
   template <typename Value>

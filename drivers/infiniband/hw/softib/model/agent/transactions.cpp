@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "agent/events.hpp"
+
 namespace softib::agent {
 namespace {
 
@@ -26,6 +28,23 @@ std::uint64_t trap_wait_ns(const ManagedPort& port, std::uint32_t attempts) {
 
 bool can_send_traps(const ManagedPort& port) {
   return port.sm_lid.get() != 0 && port.lid.get() != 0 && port.state.get() != PortState::kDown;
+}
+
+const char* meaning_of(TrapNumber number) {
+  switch (number) {
+    case TrapNumber::kLinkStateChange:
+      return "a link has changed";
+    case TrapNumber::kLocalChange:
+      return "its capabilities or its description have changed";
+    case TrapNumber::kSystemImageGuidChange:
+      return "its system image GUID has changed";
+    case TrapNumber::kBadMKey:
+      return "bad M_Key";
+    case TrapNumber::kBadQKey:
+      return "bad Q_Key";
+    default:
+      return "bad P_Key";
+  }
 }
 
 }  // namespace
@@ -262,6 +281,10 @@ bool Transactions::prepare(Transaction& transaction, std::uint64_t now, Attempt&
     }
     trap.timeout_ns = trap_wait_ns(port, trap.attempts);
     trap.sign(Be16::of(port.lid.get()));
+    if (const auto number = static_cast<std::uint16_t>(trap.number); trap.attempts == 0) {
+      announce(node_, {"trap", port.number, number}, "sends trap ", number, ": ",
+               meaning_of(trap.number));
+    }
   } else if (transaction.attempts >= transaction.attempt_limit) {
     transaction.unlink();
     attempt.timed_out = &transaction;

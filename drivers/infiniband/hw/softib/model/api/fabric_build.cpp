@@ -95,6 +95,7 @@ int softib_builder_finish(softib_builder* builder, softib_fabric** fabric, softi
 
 void softib_fabric_destroy(softib_fabric* fabric) {
   if (const Box<Fabric> owned{static_cast<Fabric*>(fabric)}) {
+    owned->listener.set(nullptr);
     Update update(*owned);
     for (Node* node : owned->nodes()) {
       update.remove_node(*node);

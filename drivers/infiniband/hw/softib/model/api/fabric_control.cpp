@@ -1,52 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// fabric.h: looking at a fabric, attaching its CAs, breaking it and watching it.
+// fabric.h: looking at a fabric, attaching its CAs, and its record of what happens.
 #include <softib/fabric.h>
 
 #include <algorithm>
-#include <array>
 
 #include "api/lookup.hpp"
-#include "fabric/link/faulty_link.hpp"
 #include "fabric/topology/attached_ca.hpp"
 
 namespace softib::fabric {
 namespace {
-
-constexpr std::array kCounterNames{
-    "PortXmitData",
-    "PortRcvData",
-    "PortXmitPkts",
-    "PortRcvPkts",
-    "PortUnicastXmitPkts",
-    "PortUnicastRcvPkts",
-    "PortMulticastXmitPkts",
-    "PortMulticastRcvPkts",
-    "SymbolErrorCounter",
-    "LinkErrorRecoveryCounter",
-    "LinkDownedCounter",
-    "PortRcvErrors",
-    "PortRcvRemotePhysicalErrors",
-    "PortRcvSwitchRelayErrors",
-    "PortXmitDiscards",
-    "PortXmitConstraintErrors",
-    "PortRcvConstraintErrors",
-    "LocalLinkIntegrityErrors",
-    "ExcessiveBufferOverrunErrors",
-    "VL15Dropped",
-    "PortXmitWait",
-    "QP1Dropped",
-    "PortLocalPhysicalErrors",
-    "PortMalformedPktErrors",
-    "PortBufferOverrunErrors",
-    "PortDLIDMappingErrors",
-    "PortVLMappingErrors",
-    "PortLoopingErrors",
-    "PortInactiveDiscards",
-    "PortNeighborMTUDiscards",
-    "PortSwLifetimeLimitDiscards",
-    "PortSwHOQLifetimeLimitDiscards",
-};
-static_assert(kCounterNames.size() == SOFTIB_COUNTER_COUNT);
 
 void describe(Port& port, softib_port_state& state) {
   const agent::ManagedPort& end = port.node->end_port(port.number);
@@ -61,95 +23,40 @@ void describe(Port& port, softib_port_state& state) {
   state.speed = port.phy.best.speed;
   state.active_width = port.phy.active.width;
   state.active_speed = port.phy.active.speed;
+  AttachedCa* attached = port.node->attached;
+  state.growing = port.counters.growing() ||
+                  (attached != nullptr && attached->port(port.number).counters.growing());
   if (Link* link = port.link.get()) {
     link->describe(port, state);
   }
 }
 
-Error set_fault(Link& link, const softib_fault& fault, softib_error* error) {
-  if (fault.loss > SOFTIB_PROBABILITY_ONE || fault.corrupt > SOFTIB_PROBABILITY_ONE) {
-    return invalid(error, "a probability is at most 1");
-  }
-  if (fault.delay_ns > SOFTIB_MAX_DELAY_NS) {
-    return invalid(error, "a delay is at most ", SOFTIB_MAX_DELAY_NS / kSecondNs, " s");
-  }
-  QueuedLink* queued = FaultyLink::need(link);
-  if (queued == nullptr) {
-    return no_memory(error);
-  }
-  queued->set_fault(fault);
-  return Error::kNone;
+bool is_alphanumeric(char c) {
+  return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
 }
 
-template <typename Set>
-bool prepare_change(Set& counters, typename Set::Counter counter, std::uint32_t op) {
-  return counters.prepare(counter) && (op != SOFTIB_COUNTER_RATE || counters.prepare_rates());
-}
-
-template <typename Set>
-void apply_change(Set& counters, typename Set::Counter counter,
-                  const softib_counter_change& change) {
-  if (change.op == SOFTIB_COUNTER_ADD) {
-    counters.add(counter, change.value);
-  } else if (change.op == SOFTIB_COUNTER_RATE) {
-    counters.set_rate(counter, change.value);
-  } else {
-    counters.set_rate(counter, 0);
-    counters.set(counter, change.value);
-  }
-}
-
-// Runs action(set, counter) on the PMA's counter or the adapter's that a number stands for.
-template <typename Action>
-auto with_counter(Port& port, std::uint32_t number, Action action) {
-  return number < SOFTIB_COUNTER_COUNT
-             ? action(port.node->settled_counters(port), static_cast<softib_counter>(number))
-             : action(port.node->attached->port(port.number).counters,
-                      static_cast<softib_hw_counter>(number - SOFTIB_COUNTER_COUNT));
-}
-
-Error change_counters(Port& port, std::span<const softib_counter_change> changes,
-                      softib_error* error) {
-  for (const softib_counter_change& change : changes) {
-    const char* name = softib_counter_name(change.counter);
-    if (name == nullptr) {
-      return invalid(error, "there is no counter number ", change.counter);
+bool has_words(const NodeDescription& description, const char* words) {
+  const auto at = [&](std::size_t i) { return i < description.size() ? description[i] : '\0'; };
+  for (std::size_t start = 0; at(start) != '\0'; ++start) {
+    std::size_t same = 0;
+    while (words[same] != '\0' && words[same] == at(start + same)) {
+      ++same;
     }
-    if (change.counter >= SOFTIB_COUNTER_COUNT && port.node->attached == nullptr) {
-      return invalid(error, "only an attached CA has ", name);
-    }
-    if (change.op > SOFTIB_COUNTER_RATE) {
-      return invalid(error, "unknown change ", change.op, " to a counter");
-    }
-    if (!with_counter(port, change.counter, [&](auto& counters, auto counter) {
-          return prepare_change(counters, counter, change.op);
-        })) {
-      return no_memory(error);
+    if (same != 0 && words[same] == '\0' && !is_alphanumeric(at(start + same)) &&
+        (start == 0 || !is_alphanumeric(at(start - 1)))) {
+      return true;
     }
   }
-  for (const softib_counter_change& change : changes) {
-    with_counter(port, change.counter,
-                 [&](auto& counters, auto counter) { apply_change(counters, counter, change); });
-  }
-  return Error::kNone;
+  return false;
 }
 
-Error add_tap(Port& port, Link& link, const softib_tap_ops* ops, void* context, softib_tap** result,
-              softib_error* error) {
-  QueuedLink* queued = FaultyLink::need(link);
-  Box<softib_tap> tap = make_box<softib_tap>(Alloc::kNoIo);
-  if (queued == nullptr || !tap) {
-    return no_memory(error);
-  }
-  tap->port = &port;
-  tap->ops = ops;
-  tap->context = context;
-  if (!queued->add_tap(*tap)) {
-    return refuse(error, Error::kBusy, "a cable takes at most ", SOFTIB_MAX_TAPS,
-                  " captures at a time");
-  }
-  *result = tap.release();
-  return Error::kNone;
+bool matches(const Node& node, const softib_search& search) {
+  const auto answers = [&](const Port& port) {
+    return port.guid == search.guid || (search.lid != 0 && port.owns(search.lid));
+  };
+  return node.guid == search.guid ||
+         (search.text != nullptr && has_words(node.description, search.text)) ||
+         ((search.guid != 0 || search.lid != 0) && std::ranges::any_of(node.end_ports(), answers));
 }
 
 }  // namespace
@@ -173,6 +80,18 @@ int softib_fabric_find_guid(softib_fabric* fabric, std::uint64_t guid, std::uint
   }
   *node = found->index;
   return 0;
+}
+
+int softib_fabric_search(softib_fabric* fabric, const softib_search* search, std::uint32_t* node) {
+  const Guard guard(fabric_of(fabric).mutex);
+  const Nodes nodes = fabric_of(fabric).nodes();
+  for (std::uint32_t index = *node; index < nodes.size(); ++index) {
+    if (matches(*nodes[index], *search)) {
+      *node = index;
+      return 0;
+    }
+  }
+  return to_errno(Error::kNotFound);
 }
 
 int softib_fabric_query_node(softib_fabric* fabric, std::uint32_t node, softib_node_state* state) {
@@ -224,64 +143,6 @@ void softib_fabric_detach(softib_ca* ca) {
   attached->detach();
 }
 
-int softib_fabric_set_link(softib_fabric* fabric, softib_port_id id, bool plugged,
-                           softib_error* error) {
-  return with_link(fabric, id, error, [&](Port& /*port*/, Link& link) {
-    link.hinder(Link::kPulled, !plugged);
-    return Error::kNone;
-  });
-}
-
-int softib_fabric_set_node_links(softib_fabric* fabric, std::uint32_t node, bool plugged,
-                                 softib_error* error) {
-  return with_node(fabric, node, error, [&](const Node& found) {
-    for (Port& port : found.all_ports()) {
-      if (Link* link = port.link.get()) {
-        link->hinder(Link::kPulled, !plugged);
-      }
-    }
-    return Error::kNone;
-  });
-}
-
-int softib_fabric_set_fault(softib_fabric* fabric, softib_port_id id, const softib_fault* fault,
-                            softib_error* error) {
-  return with_link(fabric, id, error,
-                   [&](Port& /*port*/, Link& link) { return set_fault(link, *fault, error); });
-}
-
-const char* softib_counter_name(std::uint32_t counter) {
-  return counter < kCounterNames.size() ? kCounterNames[counter]
-                                        : softib_hw_counter_name(counter - SOFTIB_COUNTER_COUNT);
-}
-
-int softib_fabric_change_counters(softib_fabric* fabric, softib_port_id id,
-                                  const softib_counter_change* changes, std::uint32_t count,
-                                  softib_error* error) {
-  return with_port(fabric, id, error, [&](Port& port) {
-    return change_counters(port, {changes, count}, error);
-  });
-}
-
-int softib_fabric_query_counters(softib_fabric* fabric, softib_port_id id,
-                                 std::uint64_t values[SOFTIB_COUNTER_COUNT]) {
-  return with_port(fabric, id, nullptr, [&](Port& port) {
-    port.node->settled_counters(port).read({values, SOFTIB_COUNTER_COUNT});
-    return Error::kNone;
-  });
-}
-
-int softib_fabric_query_hw_counters(softib_fabric* fabric, softib_port_id id,
-                                    std::uint64_t* values) {
-  return with_port(fabric, id, nullptr, [&](const Port& port) {
-    if (port.node->attached == nullptr) {
-      return Error::kNotFound;
-    }
-    port.node->attached->port(port.number).counters.read({values, SOFTIB_HW_COUNTER_COUNT});
-    return Error::kNone;
-  });
-}
-
 const char* softib_reason_name(std::uint32_t reason) { return reason_name(reason); }
 
 bool softib_fabric_query_incident(softib_fabric* fabric, std::uint32_t index,
@@ -297,16 +158,6 @@ std::uint64_t softib_fabric_next_reason(softib_fabric* fabric, softib_port_id id
              : fabric_of(fabric).journal.next_count(*port, *reason);
 }
 
-int softib_fabric_add_tap(softib_fabric* fabric, softib_port_id id, const softib_tap_ops* ops,
-                          void* context, softib_tap** tap, softib_error* error) {
-  return with_link(fabric, id, error, [&](Port& port, Link& link) {
-    return add_tap(port, link, ops, context, tap, error);
-  });
-}
-
-void softib_fabric_remove_tap(softib_tap* tap) {
-  const Box<softib_tap> owned(tap);
-  if (tap->link != nullptr) {
-    tap->link->remove_tap(*tap);
-  }
+void softib_fabric_listen(softib_fabric* fabric, const softib_listener* listener) {
+  fabric_of(fabric).listener.set(listener);
 }

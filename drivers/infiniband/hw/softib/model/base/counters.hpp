@@ -2,6 +2,7 @@
 // Counters that events raise, and that a user can set or make grow.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -103,6 +104,15 @@ class CounterSet {
       growth_ = make_box<std::array<Growth, kCount>>(Alloc::kNoIo);
     }
     return growth_ != nullptr;
+  }
+
+  [[nodiscard]] std::uint64_t rate(Counter counter) const {
+    return growth_ ? (*growth_)[counter].per_second : 0;
+  }
+
+  [[nodiscard]] bool growing() const {
+    return growth_ && std::any_of(growth_->begin(), growth_->end(),
+                                  [](const Growth& each) { return each.per_second != 0; });
   }
 
   void set_rate(Counter counter, std::uint64_t per_second) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "agent/events.hpp"
 #include "base/work.hpp"
 
 namespace softib::fabric {
@@ -45,6 +46,16 @@ void Journal::note(Port& port, const Incident& incident, std::uint32_t count) {
   if (softib_os_tracing()) {
     trace(incident, count);
   }
+  const Node& node = *port.node;
+  if (const std::uint64_t news = record(port, incident, count, agent::is_watched(node, true))) {
+    agent::announce(node, {"incident", port.number, news, true}, reason_name(incident.reason), ": ",
+                    incident);
+  }
+}
+
+// Gives the count to announce, or 0.
+std::uint64_t Journal::record(Port& port, const Incident& incident, std::uint32_t count,
+                              bool watched) {
   const Guard guard(lock_);
   if (port.reason_counts.empty()) {
     port.reason_counts = Array<std::uint64_t>::make(kReasons, Alloc::kNoWait);
@@ -55,6 +66,12 @@ void Journal::note(Port& port, const Incident& incident, std::uint32_t count) {
   Entry& entry = logs_[incident.is_failure() ? 1 : 0].entry_for(incident);
   entry.count += count;
   entry.last_ns = now_ns();
+  entry.untold = watched ? entry.untold + count : 0;
+  if (!watched || entry.last_ns < entry.quiet_until_ns) {
+    return 0;
+  }
+  entry.quiet_until_ns = entry.last_ns + kSecondNs;
+  return std::exchange(entry.untold, 0);
 }
 
 void Journal::note_drop(Port& port, const Burst& burst, DropReason reason) {

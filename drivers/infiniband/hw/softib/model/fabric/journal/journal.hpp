@@ -34,6 +34,9 @@ class Journal : Immovable {
     Incident incident;
     std::uint64_t count = 0;
     std::uint64_t last_ns = 0;
+    // Repeats are announced together, at most once a second.
+    std::uint64_t untold = 0;
+    std::uint64_t quiet_until_ns = 0;
   };
 
   struct Log {
@@ -44,6 +47,7 @@ class Journal : Immovable {
   };
 
   void note(Port& port, const Incident& incident, std::uint32_t count);
+  std::uint64_t record(Port& port, const Incident& incident, std::uint32_t count, bool watched);
 
   SpinLock lock_;  // Guards the rest, and each port's reason counts.
   std::array<Log, 2> logs_;

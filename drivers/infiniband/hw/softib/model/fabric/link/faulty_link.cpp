@@ -114,6 +114,7 @@ void FaultyLink::lose_held_packets() {
 }
 
 void FaultyLink::close() {
+  QueuedLink::close();
   lose_held_packets();
   work_.stop();
   shared().delaying_links -= holds_back_ ? 1 : 0;

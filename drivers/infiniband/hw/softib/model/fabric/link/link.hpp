@@ -21,8 +21,16 @@ class Link : public Retirable, Immovable {
   // The second end is null if it is on another machine.
   using Ends = std::array<Port*, 2>;
 
-  // What can keep a link down, besides its ports.
-  enum Hindrance : std::uint8_t { kPulled = 1, kUnfitted = 2 };
+  // What can keep a link down, besides its ports. The first three are an enum softib_pull, as the
+  // first end sees it.
+  enum Hindrance : std::uint8_t {
+    kPulled = SOFTIB_PULL_CABLE,
+    kFirstDrained = SOFTIB_PULL_NODE,
+    kSecondDrained = SOFTIB_PULL_PEER,
+    kAnyPull = kPulled | kFirstDrained | kSecondDrained,
+    kFlapping = 8,
+    kUnfitted = 16,
+  };
 
   // An update fits it, once both ports know it.
   Link(const Ends& ends, agent::LinkRate rate) : Retirable{}, ends_(ends), rate_(rate) {}
@@ -57,6 +65,9 @@ class Link : public Retirable, Immovable {
   virtual void return_to_init(Port& end);
   // Adds some hindrances or takes them away, and retrains if that makes a difference.
   void hinder(unsigned mask, bool hindered);
+  [[nodiscard]] Hindrance drain_of(const Port& end) const {
+    return &end == ends_[0] ? kFirstDrained : kSecondDrained;
+  }
   virtual void describe(const Port& end, softib_port_state& state);
   // Null unless it is of a kind that takes faults and taps.
   virtual QueuedLink* queued() { return nullptr; }
@@ -70,8 +81,11 @@ class Link : public Retirable, Immovable {
  protected:
   [[nodiscard]] Shared& shared() const { return ends_[0]->node->shared(); }
 
+  static constexpr agent::LinkRate kNoLimit{12, SOFTIB_SPEED_NDR};
+
   const Ends ends_;
   const agent::LinkRate rate_;
+  agent::LinkRate limit_ = kNoLimit;  // Of what it trains to.
   std::uint8_t hindrances_ = kUnfitted;
   Relaxed<bool> plain_{true};
 

@@ -72,12 +72,41 @@ void QueuedLink::describe(const Port& end, softib_port_state& state) {
 }
 
 void QueuedLink::set_fault(const softib_fault& fault) {
-  const Guard guard(lock_);
-  fault_ = fault;
-  directions_[0].delay_ns = directions_[1].delay_ns = fault.delay_ns;
-  directions_[0].dice = {fault.seed};
-  directions_[1].dice = {~fault.seed};
-  update();
+  {
+    const Guard guard(lock_);
+    fault_ = fault;
+    directions_[0].delay_ns = directions_[1].delay_ns = fault.delay_ns;
+    directions_[0].dice = {fault.seed};
+    directions_[1].dice = {~fault.seed};
+    update();
+  }
+  const agent::LinkRate limit{fault.width != 0 ? fault.width : kNoLimit.width,
+                              fault.speed != 0 ? fault.speed : kNoLimit.speed};
+  if (std::exchange(limit_, limit) != limit) {
+    retrain(LinkDowned::kCounted);
+  }
+  // Cables that are given one seed must not all fall together.
+  flap_dice_ = {fault.seed ^ ends_[0]->node->guid << 8 ^ ends_[0]->number};
+  enter_flap_phase(false);
+}
+
+void QueuedLink::enter_flap_phase(bool down) {
+  hinder(kFlapping, down);
+  if (fault_.flap_period_ns != 0) {
+    const std::uint64_t mean_ns =
+        down ? fault_.flap_down_ns : fault_.flap_period_ns - fault_.flap_down_ns;
+    flap_due_ns_ =
+        now_ns() + (fault_.flap_random ? mean_ns / 2 + flap_dice_.roll() % mean_ns : mean_ns);
+    flap_work_.queue_at(flap_due_ns_);
+  }
+}
+
+// The timer may be that of an earlier fault.
+void QueuedLink::on_flap_work() {
+  const Guard guard(shared().mutex);
+  if (fault_.flap_period_ns != 0 && now_ns() >= flap_due_ns_) {
+    enter_flap_phase((hindrances_ & kFlapping) == 0);
+  }
 }
 
 bool QueuedLink::add_tap(softib_tap& tap) {

@@ -37,6 +37,7 @@ class QueuedLink : public Link {
   std::uint32_t admit(Port& from, std::uint8_t vl, std::uint32_t packets, Sender& sender) override;
   void describe(const Port& end, softib_port_state& state) override;
   QueuedLink* queued() override { return this; }
+  void close() override { flap_work_.stop(); }
 
   // Needs the fabric's mutex.
   void set_fault(const softib_fault& fault);
@@ -62,11 +63,20 @@ class QueuedLink : public Link {
   // Flips a bit if that is the packet's fate, and shows the result to the taps.
   void expose(Direction& direction, Fate fate, std::span<std::uint8_t> bytes);
 
-  SpinLock lock_;  // Guards the rest.
+  SpinLock lock_;  // Guards the next four.
   softib_fault fault_{};
   std::array<Direction, 2> directions_;
   List<softib_tap> taps_;
   std::uint32_t tap_count_ = 0;
+
+ private:
+  void enter_flap_phase(bool down);
+  void on_flap_work();
+
+  // Under the fabric's mutex, which changing the fault also needs.
+  Dice flap_dice_;
+  std::uint64_t flap_due_ns_ = 0;
+  Work flap_work_{Work::calling<&QueuedLink::on_flap_work>(this)};
 };
 
 }  // namespace softib::fabric

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // How a remote cable's link trains and falls. It is up while each end hears the other repeat its
 // session.
+#include "agent/events.hpp"
 #include "fabric/journal/drop.hpp"
 #include "fabric/link/remote_link.hpp"
 
@@ -30,6 +31,7 @@ bool RemoteLink::plug_in() {
   own_.magic.set(FrameHeader::kMagic);
   own_.version = FrameHeader::kVersion;
   own_.session.set(params_.seed);
+  agent::announce(*port_.node, {"connected", port_.number}, "to another machine");
   hinder(kUnfitted, false);
   return true;
 }
@@ -46,7 +48,9 @@ void RemoteLink::take_out() {
   {
     const Guard guard(shared().mutex);
     port_.link.set(nullptr);
+    agent::announce(*port_.node, {"disconnected", port_.number}, "from another machine");
   }
+  close();
   --shared().delaying_links;
   pins_.drain();
   DelayQueue::unpark(*this);
@@ -63,7 +67,7 @@ void RemoteLink::take_out() {
 
 // Only now do changes to the enabled widths and speeds take effect.
 void RemoteLink::start_session() {
-  const agent::RateMasks offer = port_.phy.offer();
+  const agent::RateMasks offer = port_.phy.offer(limit_);
   const bool willing = hindrances_ == 0 && !port_.phy.disabled;
   port_.parting_reply.set(0);
 

@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "agent/agents.hpp"
+#include "agent/events.hpp"
+#include "agent/identity.hpp"
 #include "agent/sma.hpp"
 #include "agent/transactions.hpp"
 #include "agent/traps.hpp"
@@ -15,6 +17,17 @@
 #include "fabric/switch/forward.hpp"
 
 namespace softib::fabric {
+namespace {
+
+void set_capabilities(Port& port, std::uint32_t mask) {
+  if (((std::exchange(port.software_capabilities, mask) ^ mask) & capability::kIsSm) != 0) {
+    const bool runs = (mask & capability::kIsSm) != 0;
+    agent::announce(*port.node, {runs ? "sm_started" : "sm_stopped", port.number},
+                    runs ? "runs a subnet manager" : "no longer runs a subnet manager");
+  }
+}
+
+}  // namespace
 
 SOFTIB_FLATTEN std::uint32_t AttachedCa::AttachedPort::transmit(Burst& burst, Sender& sender,
                                                                 Runner& runner) {
@@ -96,7 +109,7 @@ void AttachedCa::reboot() {
     transactions->flush();
   }
   for (Port& port : node_.all_ports()) {
-    port.software_capabilities = 0;
+    set_capabilities(port, 0);
     port.phy.disabled = false;
     // A link that nobody has used yet is only being set up, and should show no errors.
     if (Link* link = port.link.get()) {
@@ -117,23 +130,12 @@ void AttachedCa::query_node(softib_hw_node_attr& attr) {
 
 void AttachedCa::set_description(std::span<const char, SOFTIB_NODE_DESC_SIZE> description) {
   const Guard guard(node_.common->mutex);
-  if (std::equal(description.begin(), description.end(), node_.description.begin())) {
-    return;
-  }
-  std::copy(description.begin(), description.end(), node_.description.begin());
-  for (const Port& port : node_.all_ports()) {
-    agent::trap_local_change(node_, port, LocalChangeDetails::kDescriptionChanged);
-  }
+  agent::set_description(node_, description);
 }
 
 void AttachedCa::set_sys_image_guid(std::uint64_t guid) {
   const Guard guard(node_.common->mutex);
-  if (std::exchange(node_.system_image_guid, guid) == guid) {
-    return;
-  }
-  for (const Port& port : node_.all_ports()) {
-    agent::trap_system_image_guid(node_, port);
-  }
+  agent::set_system_image_guid(node_, guid);
 }
 
 void AttachedCa::query_port(std::uint8_t number, softib_hw_port_attr& attr) {
@@ -179,8 +181,8 @@ Error AttachedCa::modify_port(std::uint8_t number, const softib_hw_port_modify& 
     port.q_key_violations.set(0);
   }
   const std::uint32_t before = agent::capability_mask(node_, port);
-  port.software_capabilities =
-      (port.software_capabilities | modify.set_capabilities) & ~modify.clear_capabilities;
+  set_capabilities(
+      port, (port.software_capabilities | modify.set_capabilities) & ~modify.clear_capabilities);
   if (agent::capability_mask(node_, port) != before) {
     agent::trap_local_change(node_, port, 0);
   }

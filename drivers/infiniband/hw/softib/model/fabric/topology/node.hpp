@@ -64,7 +64,10 @@ class Node : public agent::ManagedNode, public Listed<Node> {
   AttachedCa* attached = nullptr;
   std::uint32_t index = 0;
   Stage stage = Stage::kArriving;
-  bool goes = false;  // By the update that is being prepared.
+
+  // What an update that is being prepared will do to it.
+  bool goes = false;
+  Box<softib_node_record> next_record;
 
  protected:
   ~Node() = default;

@@ -183,6 +183,29 @@ void Update::uncable(Port& port) {
   }
 }
 
+Error Update::disconnect(Port& port, softib_error* error) {
+  touch(*port.node);
+  if (port.next_link == nullptr) {
+    return invalid(error, port, " has no cable");
+  }
+  if (port.next_link->far_end(port) == nullptr) {
+    return invalid(error, "the cable of ", port, " leads to another machine");
+  }
+  uncable(port);
+  return Error::kNone;
+}
+
+Error Update::change_node(Node& node, softib_node_record record, softib_error* error) {
+  record.type = static_cast<std::uint8_t>(node.type);
+  record.num_ports = node.port_count;
+  if (const Error result = check_record(record, error); failed(result)) {
+    return result;
+  }
+  touch(node);
+  node.next_record = make_box<softib_node_record>(Alloc::kCommand, record);
+  return node.next_record ? Error::kNone : no_memory(error);
+}
+
 void Update::remove_node(Node& node) {
   touch(node);
   for (Port& port : node.all_ports()) {
@@ -254,6 +277,7 @@ Update::~Update() {
       continue;
     }
     node->goes = false;
+    node->next_record.reset();
     fabric_.node_guids_.add(node->guid, node);
     for (const Port& port : node->end_ports()) {
       fabric_.port_guids_.add(port.guid, node);

@@ -26,12 +26,18 @@ class Update : Immovable {
   // Those of the fabric, and then those that it adds.
   [[nodiscard]] Nodes nodes() const { return fabric_.nodes_.span().first(node_count_); }
 
+  // By its node GUID, as the plan stands; or null.
+  [[nodiscard]] Node* find(std::uint64_t guid) const { return fabric_.node_guids_.find(guid); }
+
   // The steps of the plan. After one has failed, the update is only good for destroying.
   Error add_node(const softib_node_record& record, softib_error* error);
   Error address_port(Port& port, std::uint64_t guid, std::uint16_t lid, std::uint8_t lmc,
                      softib_error* error);
   // A width or speed of 0 takes its default.
   Error connect(Link::Ends ends, agent::LinkRate rate, softib_error* error);
+  Error disconnect(Port& port, softib_error* error);
+  // These two are for a node that the fabric has already. Its type and its ports stay as they are.
+  Error change_node(Node& node, softib_node_record record, softib_error* error);
   void remove_node(Node& node);
 
   // Checks the plan as a whole.
@@ -44,7 +50,9 @@ class Update : Immovable {
   void uncable(Port& port);
   void give_guids();
   void take_links_out();
-  void fit(Node& node) const;
+  void put_links_in();
+  void power_on(Node& node) const;
+  static void alter(Node& node);
   void forget(Node& node);
 
   template <typename Action>

@@ -2,11 +2,23 @@
 // Carrying an update out, while traffic runs. Nothing here can fail.
 #include <algorithm>
 
+#include "agent/events.hpp"
+#include "agent/identity.hpp"
 #include "fabric/topology/live_node.hpp"
 #include "fabric/topology/rates.hpp"
 #include "fabric/topology/update.hpp"
 
 namespace softib::fabric {
+namespace {
+
+// Once for each cable, at its first end.
+void announce_cable(const char* name, const char* preposition, const Port& port) {
+  if (const Link& link = *port.link.get(); link.ends()[0] == &port) {
+    agent::announce(*port.node, {name, port.number}, preposition, *link.ends()[1]);
+  }
+}
+
+}  // namespace
 
 void Update::apply() {
   {
@@ -16,24 +28,7 @@ void Update::apply() {
   if (links_go_) {
     take_links_out();
   }
-  {
-    const Guard guard(fabric_.mutex);
-    fabric_.port_total.set(port_count_);
-    each_changed_port([](Port& port) {
-      port.link.set(port.next_link);
-      port.phy.best = port.next_link->rate();
-    });
-    each_node([this](Node& node) { fit(node); });
-    each_node([this](Node& node) { widen_support(node, fabric_.defaults().width); });
-    each_node([](Node& node) {
-      for (Port& port : node.all_ports()) {
-        if (port.next_link != nullptr) {
-          port.next_link->hinder(Link::kUnfitted, false);
-        }
-      }
-    });
-    each_node([](Node& node) { node.stage = node.goes ? node.stage : Node::Stage::kPresent; });
-  }
+  put_links_in();
 
   fabric_.node_count_ = node_count_;
   fabric_.end_port_count_ = end_port_count_;
@@ -70,6 +65,7 @@ void Update::take_links_out() {
   {
     const Guard guard(fabric_.mutex);
     each_old_link([&](Link& link) {
+      announce_cable("disconnected", "from ", *link.ends()[0]);
       link.ends()[0]->node->settled_counters(*link.ends()[0]);
       for (Port* end : link.ends()) {
         end->link.set(nullptr);
@@ -86,13 +82,66 @@ void Update::take_links_out() {
   }
 }
 
-// Gives the ports their GUIDs, and a new node's those rates that no cable has given.
-void Update::fit(Node& node) const {
-  for (Port& port : node.end_ports()) {
-    port.guid = port.next_guid;
+void Update::put_links_in() {
+  const Guard guard(fabric_.mutex);
+  fabric_.port_total.set(port_count_);
+  each_node([](Node& node) {
+    if (node.goes) {
+      agent::announce(node, {"node_removed"}, "is removed");
+    } else if (node.stage == Node::Stage::kArriving) {
+      agent::announce(node, {"node_added"}, "is added");
+    } else {
+      alter(node);
+    }
+  });
+  each_changed_port([](Port& port) {
+    port.link.set(port.next_link);
+    port.phy.best = port.next_link->rate();
+    announce_cable("connected", "to ", port);
+  });
+  each_node([this](Node& node) { power_on(node); });
+  each_node([this](Node& node) { widen_support(node, fabric_.defaults().width); });
+  each_node([](Node& node) {
+    for (Port& port : node.all_ports()) {
+      if (port.next_link != nullptr) {
+        port.next_link->hinder(Link::kUnfitted, false);
+      }
+    }
+  });
+  each_node([](Node& node) { node.stage = node.goes ? node.stage : Node::Stage::kPresent; });
+}
+
+// A port that gets another GUID is another port to a subnet manager, so its links start afresh.
+void Update::alter(Node& node) {
+  if (const Box<softib_node_record> record = std::move(node.next_record)) {
+    node.vendor_id = record->vendor_id;
+    node.device_id = record->device_id;
+    node.revision = record->revision;
+    agent::set_description(node, record->description);
+    agent::set_system_image_guid(node,
+                                 record->sys_image_guid != 0 ? record->sys_image_guid : node.guid);
   }
+  for (Port& end : node.end_ports()) {
+    if (std::exchange(end.guid, end.next_guid) == end.next_guid) {
+      continue;
+    }
+    agent::announce(node, {"node_changed", end.number}, "has GUID ", Hex{end.guid});
+    node.port_programmed(end);
+    for (const Port& port : node.is_switch() ? node.all_ports() : std::span(&end, 1)) {
+      if (Link* link = port.link.get()) {
+        link->retrain(LinkDowned::kCounted);
+      }
+    }
+  }
+}
+
+// Gives a new node's ports their GUIDs, and those rates that no cable has given.
+void Update::power_on(Node& node) const {
   if (node.stage != Node::Stage::kArriving) {
     return;
+  }
+  for (Port& port : node.end_ports()) {
+    port.guid = port.next_guid;
   }
   agent::LinkRate uncabled{fabric_.defaults().width, 0};
   for (const Port& port : node.all_ports()) {
