@@ -11,7 +11,8 @@ objects = $(sort $(patsubst $(src)/%,%.o,$(basename $(wildcard $(src)/$(1)))))
 
 obj-$(CONFIG_INFINIBAND_SOFTIB) += softib.o
 layers := $(patsubst $(src)/%,%,$(wildcard $(src)/$(driver)/model/*/))
-softib-y := $(call objects,$(driver)/*.c) $(addsuffix layer.o,$(layers))
+softib-y := $(call objects,$(driver)/*.c) $(call objects,$(driver)/control/*.c)
+softib-y += $(addsuffix layer.o,$(layers))
 
 ifeq ($(CONFIG_INFINIBAND_SOFTIB_KUNIT_TEST),m)
 kunit-exports := $(call objects,tests/kunit/exports.c)

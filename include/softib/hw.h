@@ -219,8 +219,9 @@ struct softib_hw_mad_source {
  * enum softib_hw_mad_result - what became of a MAD
  * @SOFTIB_MAD_REPLY: the whole reply has been written, whatever its status
  * @SOFTIB_MAD_CONSUMED: it needs no reply, or has been refused one
- * @SOFTIB_MAD_UNHANDLED: it is for software: SMInfo, or a vendor's SMP
- *	attribute that the SMA doesn't have
+ * @SOFTIB_MAD_UNHANDLED: it is for software: a class that has no agent here,
+ *	SMInfo, a vendor's SMP attribute that the SMA doesn't have, or a method
+ *	other than Get, Set and an SMP's TrapRepress
  */
 enum softib_hw_mad_result {
 	SOFTIB_MAD_REPLY,

@@ -6,16 +6,14 @@
 
 #include <softib/os.h>
 
-#include "softib.h"
+#include "control/control.h"
 
-EXPORT_SYMBOL_IF_KUNIT(softib_attach);
-EXPORT_SYMBOL_IF_KUNIT(softib_control_lock);
-EXPORT_SYMBOL_IF_KUNIT(softib_control_unlock);
-EXPORT_SYMBOL_IF_KUNIT(softib_current_fabric);
-EXPORT_SYMBOL_IF_KUNIT(softib_detach);
-EXPORT_SYMBOL_IF_KUNIT(softib_dev_by_name);
-EXPORT_SYMBOL_IF_KUNIT(softib_dev_by_node);
-EXPORT_SYMBOL_IF_KUNIT(softib_replace_fabric);
+EXPORT_SYMBOL_IF_KUNIT(softib_server);
+EXPORT_SYMBOL_IF_KUNIT(softib_control_attach);
+EXPORT_SYMBOL_IF_KUNIT(softib_control_detach);
+EXPORT_SYMBOL_IF_KUNIT(softib_control_device);
+EXPORT_SYMBOL_IF_KUNIT(softib_control_fabric);
+EXPORT_SYMBOL_IF_KUNIT(softib_control_replace);
 EXPORT_SYMBOL_IF_KUNIT(softib_builder_add_cables);
 EXPORT_SYMBOL_IF_KUNIT(softib_builder_add_nodes);
 EXPORT_SYMBOL_IF_KUNIT(softib_builder_create);

@@ -72,19 +72,8 @@ static void sizes_past_the_limits_are_refused(struct kunit *test)
 static int attach(u32 node, const char *name, struct softib_error *error)
 {
 	struct softib_attach_request request = { node, name };
-	int err;
 
-	softib_control_lock();
-	err = PTR_ERR_OR_ZERO(softib_attach(&request, error));
-	softib_control_unlock();
-	return err;
-}
-
-static void detach(u32 node)
-{
-	softib_control_lock();
-	softib_detach(softib_dev_by_node(node));
-	softib_control_unlock();
+	return softib_control_attach(softib_server, &request, error);
 }
 
 static void detached_node_can_return_under_a_new_name(struct kunit *test)
@@ -96,7 +85,7 @@ static void detached_node_can_return_under_a_new_name(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, attach(1, NULL, &error), -EBUSY);
 	KUNIT_EXPECT_STREQ(test, error.text, "the node is attached already, as softib1");
 
-	detach(1);
+	RIG_OK(test, softib_control_detach(softib_server, RIG_GUID(1), NULL));
 	KUNIT_EXPECT_NULL(test, rig_device(1));
 	KUNIT_EXPECT_EQ(test, attach(1, "softib0", &error), -EEXIST);
 	KUNIT_EXPECT_EQ(test, attach(RIG_NODES, NULL, &error), -ENOENT);
@@ -121,13 +110,7 @@ static void unregistering_behind_our_back_is_a_detach(struct kunit *test)
 
 static int replace(struct kunit *test, const struct softib_attach_request requests[2])
 {
-	struct softib_fabric *fabric = rig_build_fabric(test, 3);
-	int err;
-
-	softib_control_lock();
-	err = softib_replace_fabric(fabric, requests, 2, NULL);
-	softib_control_unlock();
-	return err;
+	return softib_control_replace(softib_server, rig_build_fabric(test, 3), requests, 2, NULL);
 }
 
 static void fabric_is_replaced_whole_or_not_at_all(struct kunit *test)

@@ -34,6 +34,8 @@ static const struct {
 	{ "an SMP's reply", SUBN, GET_RESP, 0x11, PASSED_UP },
 	{ "another node's trap", SUBN, IB_MGMT_METHOD_TRAP, 0x02, PASSED_UP },
 	{ "TrapRepress", SUBN, IB_MGMT_METHOD_TRAP_REPRESS, 0x02, CONSUMED },
+	{ "an SMP of another method", SUBN, IB_MGMT_METHOD_REPORT, 0x11, PASSED_UP },
+	{ "a PMA's TrapRepress", PERF, IB_MGMT_METHOD_TRAP_REPRESS, 0x02, PASSED_UP },
 	{ "the PMA's ClassPortInfo", PERF, GET, 0x01, ANSWERED },
 	{ "a PMA's reply", PERF, GET_RESP, 0x12, PASSED_UP },
 	{ "vendor class 0x09", 0x09, GET, 0x01, ANSWERED },

@@ -63,10 +63,7 @@ static int load(u32 nodes)
 	if (err)
 		return err;
 
-	softib_control_lock();
-	err = softib_replace_fabric(fabric, requests, nodes, NULL);
-	softib_control_unlock();
-	return err;
+	return softib_control_replace(softib_server, fabric, requests, nodes, NULL);
 }
 
 static void unload(void *context)
@@ -83,11 +80,8 @@ int rig_init(struct kunit *test)
 
 struct ib_device *rig_device(u32 node)
 {
-	struct softib_dev *dev;
+	struct softib_dev *dev = softib_control_device(softib_server, RIG_GUID(node));
 
-	softib_control_lock();
-	dev = softib_dev_by_node(node);
-	softib_control_unlock();
 	return dev ? &dev->ibdev : NULL;
 }
 

@@ -12,7 +12,7 @@
 #include <rdma/ib_smi.h>
 #include <rdma/ib_verbs.h>
 
-#include "softib.h"
+#include "control/control.h"
 
 #define RIG_NODES	2
 #define RIG_PORT	1

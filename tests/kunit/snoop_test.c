@@ -133,15 +133,12 @@ static void port_reports_entering_and_leaving_active(struct kunit *test)
 {
 	struct softib_port_id far_end = { 1, RIG_PORT };
 	enum ib_port_state state;
-	int err;
 
 	rig_activate(test);
 	RIG_AWAIT(test, take_events(test) & BIT(IB_EVENT_PORT_ACTIVE));
 
-	softib_control_lock();
-	err = softib_fabric_set_link(softib_current_fabric(), far_end, false, NULL);
-	softib_control_unlock();
-	RIG_OK(test, err);
+	RIG_OK(test, softib_fabric_set_link(softib_control_fabric(softib_server), far_end,
+					    false, NULL));
 	RIG_AWAIT(test, take_events(test) & BIT(IB_EVENT_PORT_ERR));
 	RIG_OK(test, ib_get_cached_port_state(rig_device(0), RIG_PORT, &state));
 	KUNIT_EXPECT_EQ(test, state, IB_PORT_DOWN);

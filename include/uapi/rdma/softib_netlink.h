@@ -1,219 +1,38 @@
 /* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR BSD-2-Clause */
+/* Generated from Documentation/netlink/specs/softib.yaml by tools/netlink/generate.py. */
 /*
- * The generic netlink protocol that controls softib's fabric.
- *
- * Numbers are in the host's byte order, GUIDs too. Nodes have an index, which
- * counts from 0 in the order they were added; when one is removed, the last
- * takes its index. Ports count from 1, and port 0 is a switch's own. A refusal
- * carries its cause as extended ACK text and changes nothing.
- * Only the *_GET commands work without CAP_NET_ADMIN.
+ * The generic netlink protocol that controls softib's fabric. Numbers are in
+ * the host's byte order, GUIDs too. Nodes have an index, which counts from 0 in
+ * the order they were added; when one is removed, the last takes its index.
+ * Ports count from 1, and port 0 is a switch's own. A refusal carries its cause
+ * as extended ACK text and changes nothing. Only the *_GET commands work
+ * without CAP_NET_ADMIN. An attribute that the header marks "out" is in no
+ * request.
  */
 #ifndef _UAPI_RDMA_SOFTIB_NETLINK_H
 #define _UAPI_RDMA_SOFTIB_NETLINK_H
 
-#define SOFTIB_NL_FAMILY_NAME		"softib"
-#define SOFTIB_NL_FAMILY_VERSION	1
-
-/* Multicast groups, of EVENT messages. The second needs CAP_NET_ADMIN. */
-#define SOFTIB_NL_GROUP_EVENTS		"events"
-#define SOFTIB_NL_GROUP_INCIDENTS	"incidents"
+#define SOFTIB_NL_FAMILY_NAME "softib"
+#define SOFTIB_NL_FAMILY_VERSION 1
+#define SOFTIB_NL_GROUP_EVENTS "events"
+#define SOFTIB_NL_GROUP_INCIDENTS "incidents"
 
 /* Probabilities are in parts per billion. */
-#define SOFTIB_NL_PROBABILITY_ONE	1000000000
-
-/**
- * enum softib_nl_cmd - commands, and the messages that answer them
- * @SOFTIB_NL_CMD_UNSPEC: unused
- * @SOFTIB_NL_CMD_FABRIC_GET: replies with GENERATION, NODE_COUNT, DEFAULTS,
- *	EVENT_COUNT and INCIDENT_COUNT
- * @SOFTIB_NL_CMD_NODE_GET: dumps a NODE in each message: of all nodes, of those
- *	of each NODE_GUID that exists, or of those that a SEARCH finds
- * @SOFTIB_NL_CMD_PORT_GET: dumps a PORT in each message: of all nodes, or of
- *	those of each NODE_GUID that exists
- * @SOFTIB_NL_CMD_LOAD_BEGIN: starts to stage a fabric, with optional DEFAULTS.
- *	It belongs to the socket, replaces one that the socket staged before,
- *	and is dropped when the socket closes or a record is refused
- * @SOFTIB_NL_CMD_LOAD_ADD: stages any number of NODE, PORT and CABLE, in order
- * @SOFTIB_NL_CMD_LOAD_COMMIT: replaces the fabric with the staged one, and
- *	attaches the CA of each ATTACH, in order. A DEVICE names the one before it
- * @SOFTIB_NL_CMD_ATTACH: makes the CA NODE_GUID a Linux device, named DEVICE if
- *	that is given; replies with DEVICE
- * @SOFTIB_NL_CMD_DETACH: removes the Linux device of NODE_GUID
- * @SOFTIB_NL_CMD_LINK_SET: plugs or pulls, as PLUGGED says, the cable of
- *	NODE_GUID's PORT_NUM, or without PORT_NUM all of the node's cables. With
- *	DRAIN the pull is the node's, and plugging undoes no other. Pulling all
- *	is always the node's
- * @SOFTIB_NL_CMD_FAULT_SET: gives the cable of NODE_GUID's PORT_NUM the FAULT,
- *	or without one clears it
- * @SOFTIB_NL_CMD_COUNTER_GET: replies with each COUNTER of NODE_GUID's PORT_NUM
- * @SOFTIB_NL_CMD_COUNTER_SET: applies each COUNTER to that port, or none
- * @SOFTIB_NL_CMD_CAPTURE_START: sends the socket the packets on the cable of
- *	NODE_GUID's PORT_NUM. A socket has one capture, which ends when it closes
- * @SOFTIB_NL_CMD_CAPTURE_STOP: ends the socket's capture, if it has one
- * @SOFTIB_NL_CMD_CAPTURE_PACKET: from the kernel: a CAPTURE with a packet.
- *	Packets are lost while the socket's receive buffer is over half full
- * @SOFTIB_NL_CMD_CAPTURE_END: from the kernel: the last CAPTURE, with only
- *	LOST, after a stop or because the fabric has gone
- * @SOFTIB_NL_CMD_PING: has NODE_GUID's agent ask the SA for a path, as PING
- *	says, and ping along it. Without PORT_NUM, from its first Active port
- * @SOFTIB_NL_CMD_PING_RESULT: from the kernel: a PING, with the sequence number
- *	of each ping that was accepted. It may come before the ACK
- * @SOFTIB_NL_CMD_REMOTE_SET: gives NODE_GUID's PORT_NUM, which has no cable, one
- *	to the machine that REMOTE names, in the socket's network namespace.
- *	Without REMOTE, removes such a cable. A commit removes them all
- * @SOFTIB_NL_CMD_INCIDENT_LIST: dumps a recent INCIDENT in each message
- * @SOFTIB_NL_CMD_INCIDENT_TOTALS: dumps an INCIDENT for each port and each
- *	reason that it has had, with only NODE_GUID, PORT_NUM, REASON and COUNT
- * @SOFTIB_NL_CMD_ROUTES_GET: follows the switches' tables between the ports that
- *	NODE_GUID's PORT_NUM reaches, and replies with ROUTES. While that has
- *	NEXT, the check is to go on with a request that has it too
- * @SOFTIB_NL_CMD_PING_EXPLAIN: takes the request of a PING, and replies with a
- *	PING that has ERROR_TEXT if the fabric's state would make it fail
- * @SOFTIB_NL_CMD_UPDATE: makes each EDIT to the live fabric, in order, or none.
- *	With MORE, only stages them for the socket's next UPDATE. With DRY_RUN,
- *	only checks them. With GENERATION, fails with ESTALE if that has passed
- * @SOFTIB_NL_CMD_EVENT: from the kernel, to a group: an EVENT
- */
-enum softib_nl_cmd {
-	SOFTIB_NL_CMD_UNSPEC,
-	SOFTIB_NL_CMD_FABRIC_GET,
-	SOFTIB_NL_CMD_NODE_GET,
-	SOFTIB_NL_CMD_PORT_GET,
-	SOFTIB_NL_CMD_LOAD_BEGIN,
-	SOFTIB_NL_CMD_LOAD_ADD,
-	SOFTIB_NL_CMD_LOAD_COMMIT,
-	SOFTIB_NL_CMD_ATTACH,
-	SOFTIB_NL_CMD_DETACH,
-	SOFTIB_NL_CMD_LINK_SET,
-	SOFTIB_NL_CMD_FAULT_SET,
-	SOFTIB_NL_CMD_COUNTER_GET,
-	SOFTIB_NL_CMD_COUNTER_SET,
-	SOFTIB_NL_CMD_CAPTURE_START,
-	SOFTIB_NL_CMD_CAPTURE_STOP,
-	SOFTIB_NL_CMD_CAPTURE_PACKET,
-	SOFTIB_NL_CMD_CAPTURE_END,
-	SOFTIB_NL_CMD_PING,
-	SOFTIB_NL_CMD_PING_RESULT,
-	SOFTIB_NL_CMD_REMOTE_SET,
-	SOFTIB_NL_CMD_INCIDENT_LIST,
-	SOFTIB_NL_CMD_INCIDENT_TOTALS,
-	SOFTIB_NL_CMD_ROUTES_GET,
-	SOFTIB_NL_CMD_PING_EXPLAIN,
-	SOFTIB_NL_CMD_UPDATE,
-	SOFTIB_NL_CMD_EVENT,
-};
+#define SOFTIB_NL_PROBABILITY_ONE 1000000000
 
 /* In each set of attributes, 1 is the padding before a 64-bit value. */
 #define SOFTIB_NL_PAD 1
 
-enum softib_nl_attr {
-	SOFTIB_NL_A_GENERATION = 2,	/* u32, changes with each commit or update */
-	SOFTIB_NL_A_NODE_COUNT,		/* u32 */
-	SOFTIB_NL_A_DEFAULTS,		/* nest, softib_nl_defaults_attr */
-	SOFTIB_NL_A_NODE,		/* nest, softib_nl_node_attr */
-	SOFTIB_NL_A_PORT,		/* nest, softib_nl_port_attr */
-	SOFTIB_NL_A_CABLE,		/* nest, softib_nl_port_attr */
-	SOFTIB_NL_A_ATTACH,		/* u32, a node's index */
-	SOFTIB_NL_A_NODE_GUID,		/* u64 */
-	SOFTIB_NL_A_PORT_NUM,		/* u8 */
-	SOFTIB_NL_A_DEVICE,		/* string */
-	SOFTIB_NL_A_PLUGGED,		/* u8, 0 or 1 */
-	SOFTIB_NL_A_FAULT,		/* nest, softib_nl_fault_attr */
-	SOFTIB_NL_A_COUNTER,		/* nest, softib_nl_counter_attr */
-	SOFTIB_NL_A_CAPTURE,		/* nest, softib_nl_capture_attr */
-	SOFTIB_NL_A_PING,		/* nest, softib_nl_ping_attr */
-	SOFTIB_NL_A_REMOTE,		/* nest, softib_nl_remote_attr */
-	SOFTIB_NL_A_INCIDENT,		/* nest, softib_nl_incident_attr */
-	SOFTIB_NL_A_ROUTES,		/* nest, softib_nl_routes_attr */
-	SOFTIB_NL_A_EDIT,		/* nest, softib_nl_edit_attr */
-	SOFTIB_NL_A_MORE,		/* flag */
-	SOFTIB_NL_A_DRY_RUN,		/* flag */
-	SOFTIB_NL_A_DRAIN,		/* flag */
-	SOFTIB_NL_A_SEARCH,		/* nest, softib_nl_search_attr */
-	SOFTIB_NL_A_EVENT,		/* nest, softib_nl_event_attr */
-	SOFTIB_NL_A_EVENT_COUNT,	/* u64, the last SERIAL of the first group */
-	SOFTIB_NL_A_INCIDENT_COUNT,	/* u64, and of the second */
-
-	__SOFTIB_NL_A_COUNT,
-	SOFTIB_NL_A_MAX = __SOFTIB_NL_A_COUNT - 1
-};
-
 /* The speed of one lane. */
 enum softib_nl_speed {
 	SOFTIB_NL_SPEED_SDR = 1,
-	SOFTIB_NL_SPEED_DDR,
-	SOFTIB_NL_SPEED_QDR,
-	SOFTIB_NL_SPEED_FDR10,
-	SOFTIB_NL_SPEED_FDR,
-	SOFTIB_NL_SPEED_EDR,
-	SOFTIB_NL_SPEED_HDR,
-	SOFTIB_NL_SPEED_NDR,
-};
-
-/* What a topology doesn't say. Each is optional. */
-enum softib_nl_defaults_attr {
-	SOFTIB_NL_DEFAULTS_MTU = 2,	/* u16, bytes */
-	SOFTIB_NL_DEFAULTS_DATA_VLS,	/* u8 */
-	SOFTIB_NL_DEFAULTS_LFT_SIZE,	/* u32, LIDs */
-	SOFTIB_NL_DEFAULTS_MFT_SIZE,	/* u32, LIDs */
-	SOFTIB_NL_DEFAULTS_SWITCH_PKEYS, /* u16 */
-	SOFTIB_NL_DEFAULTS_WIDTH,	/* u8, lanes */
-	SOFTIB_NL_DEFAULTS_SPEED,	/* u8, softib_nl_speed */
-
-	__SOFTIB_NL_DEFAULTS_COUNT,
-	SOFTIB_NL_DEFAULTS_MAX = __SOFTIB_NL_DEFAULTS_COUNT - 1
-};
-
-/* A load needs GUID, TYPE and PORT_COUNT. */
-enum softib_nl_node_attr {
-	SOFTIB_NL_NODE_GUID = 2,	/* u64 */
-	SOFTIB_NL_NODE_TYPE,		/* u8, NodeInfo:NodeType */
-	SOFTIB_NL_NODE_PORT_COUNT,	/* u8 */
-	SOFTIB_NL_NODE_DESCRIPTION,	/* binary, up to 64 bytes */
-	SOFTIB_NL_NODE_SYS_IMAGE_GUID,	/* u64 */
-	SOFTIB_NL_NODE_VENDOR_ID,	/* u32 */
-	SOFTIB_NL_NODE_DEVICE_ID,	/* u16 */
-	SOFTIB_NL_NODE_REVISION,	/* u32 */
-	SOFTIB_NL_NODE_ENHANCED_PORT0,	/* flag */
-	/* From the kernel only. */
-	SOFTIB_NL_NODE_INDEX,		/* u32 */
-	SOFTIB_NL_NODE_DEVICE,		/* string, if it is attached */
-
-	__SOFTIB_NL_NODE_COUNT,
-	SOFTIB_NL_NODE_MAX = __SOFTIB_NL_NODE_COUNT - 1
-};
-
-/*
- * In a load, a PORT gives the addresses of a CA's or router's port or of a
- * switch's port 0, and a CABLE joins a port to its peer. A dump has both in one.
- */
-enum softib_nl_port_attr {
-	SOFTIB_NL_PORT_NODE = 2,	/* u32, a node's index */
-	SOFTIB_NL_PORT_NUM,		/* u8 */
-	/* Addresses. */
-	SOFTIB_NL_PORT_GUID,		/* u64 */
-	SOFTIB_NL_PORT_LID,		/* u16 */
-	SOFTIB_NL_PORT_LMC,		/* u8 */
-	/* The cable. */
-	SOFTIB_NL_PORT_PEER_NODE,	/* u32, a node's index */
-	SOFTIB_NL_PORT_PEER_NUM,	/* u8 */
-	SOFTIB_NL_PORT_WIDTH,		/* u8, lanes */
-	SOFTIB_NL_PORT_SPEED,		/* u8, softib_nl_speed */
-	/* From the kernel only. */
-	SOFTIB_NL_PORT_STATE,		/* u8, PortInfo:PortState */
-	SOFTIB_NL_PORT_PHYS_STATE,	/* u8, PortInfo:PortPhysicalState */
-	SOFTIB_NL_PORT_SM_LID,		/* u16, beside LID */
-	SOFTIB_NL_PORT_ACTIVE_WIDTH,	/* u8, while the link is up */
-	SOFTIB_NL_PORT_ACTIVE_SPEED,	/* u8, likewise */
-	SOFTIB_NL_PORT_PULLED,		/* flag */
-	SOFTIB_NL_PORT_FAULT,		/* nest, softib_nl_fault_attr */
-	SOFTIB_NL_PORT_REMOTE,		/* nest, softib_nl_remote_attr; no PEER then */
-	SOFTIB_NL_PORT_PEER_GUID,	/* u64, of the peer's node */
-	SOFTIB_NL_PORT_PULLED_BY,	/* u8, a mask of softib_nl_pull, beside PULLED */
-	SOFTIB_NL_PORT_GROWING,		/* flag, a counter has a RATE */
-
-	__SOFTIB_NL_PORT_COUNT,
-	SOFTIB_NL_PORT_MAX = __SOFTIB_NL_PORT_COUNT - 1
+	SOFTIB_NL_SPEED_DDR = 2,
+	SOFTIB_NL_SPEED_QDR = 3,
+	SOFTIB_NL_SPEED_FDR10 = 4,
+	SOFTIB_NL_SPEED_FDR = 5,
+	SOFTIB_NL_SPEED_EDR = 6,
+	SOFTIB_NL_SPEED_HDR = 7,
+	SOFTIB_NL_SPEED_NDR = 8,
 };
 
 enum softib_nl_pull {
@@ -222,66 +41,270 @@ enum softib_nl_pull {
 	SOFTIB_NL_PULL_PEER = 4,	/* by one of the node at the other end */
 };
 
+enum softib_nl_counter_op {
+	SOFTIB_NL_COUNTER_OP_SET = 0,	/* and stop any steady growth */
+	SOFTIB_NL_COUNTER_OP_ADD = 1,
+	SOFTIB_NL_COUNTER_OP_RATE = 2,	/* add the value each second */
+};
+
+enum softib_nl_edit_op {
+	SOFTIB_NL_EDIT_OP_ADD_NODE = 1,
+	SOFTIB_NL_EDIT_OP_CHANGE_NODE = 2,	/* all but its type and its ports */
+	SOFTIB_NL_EDIT_OP_REMOVE_NODE = 3,	/* with its cables and its device */
+	SOFTIB_NL_EDIT_OP_ADDRESS_PORT = 4,	/* LID and LMC are only for a new node */
+	SOFTIB_NL_EDIT_OP_CONNECT = 5,
+	SOFTIB_NL_EDIT_OP_DISCONNECT = 6,
+};
+
+/* Commands, and the messages that answer them. */
+enum softib_nl_cmd {
+	SOFTIB_NL_CMD_UNSPEC,
+	/* replies with GENERATION, NODE_COUNT, DEFAULTS, EVENT_COUNT and INCIDENT_COUNT */
+	SOFTIB_NL_CMD_FABRIC_GET,
+	/*
+	 * dumps a NODE in each message: of all nodes, of those of each NODE_GUID that
+	 * exists, or of those that a SEARCH finds
+	 */
+	SOFTIB_NL_CMD_NODE_GET,
+	/*
+	 * dumps a PORT in each message: of all nodes, or of those of each NODE_GUID
+	 * that exists
+	 */
+	SOFTIB_NL_CMD_PORT_GET,
+	/*
+	 * starts to stage a fabric, with optional DEFAULTS. It belongs to the socket,
+	 * replaces one that the socket staged before, and is dropped when the socket
+	 * closes or a record is refused
+	 */
+	SOFTIB_NL_CMD_LOAD_BEGIN,
+	/* stages any number of NODE, PORT and CABLE, in order */
+	SOFTIB_NL_CMD_LOAD_ADD,
+	/*
+	 * replaces the fabric with the staged one, and attaches the CA of each ATTACH,
+	 * in order. A DEVICE names the one before it
+	 */
+	SOFTIB_NL_CMD_LOAD_COMMIT,
+	/*
+	 * makes the CA NODE_GUID a Linux device, named DEVICE if that is given; replies
+	 * with DEVICE
+	 */
+	SOFTIB_NL_CMD_ATTACH,
+	SOFTIB_NL_CMD_DETACH,		/* removes the Linux device of NODE_GUID */
+	/*
+	 * plugs or pulls, as PLUGGED says, the cable of NODE_GUID's PORT_NUM, or
+	 * without PORT_NUM all of the node's cables. With DRAIN the pull is the node's,
+	 * and plugging undoes no other. Pulling all is always the node's
+	 */
+	SOFTIB_NL_CMD_LINK_SET,
+	/* gives the cable of NODE_GUID's PORT_NUM the FAULT, or without one clears it */
+	SOFTIB_NL_CMD_FAULT_SET,
+	SOFTIB_NL_CMD_COUNTER_GET,	/* replies with each COUNTER of NODE_GUID's PORT_NUM */
+	SOFTIB_NL_CMD_COUNTER_SET,	/* applies each COUNTER to that port, or none */
+	/*
+	 * sends the socket the packets on the cable of NODE_GUID's PORT_NUM. A socket
+	 * has one capture, which ends when it closes
+	 */
+	SOFTIB_NL_CMD_CAPTURE_START,
+	SOFTIB_NL_CMD_CAPTURE_STOP,	/* ends the socket's capture, if it has one */
+	/*
+	 * from the server, a CAPTURE with a packet. Packets are lost while the socket's
+	 * receive buffer is over half full
+	 */
+	SOFTIB_NL_CMD_CAPTURE_PACKET,
+	/*
+	 * from the server, the last CAPTURE, with only LOST, after a stop or because
+	 * the fabric has gone
+	 */
+	SOFTIB_NL_CMD_CAPTURE_END,
+	/*
+	 * has NODE_GUID's agent ask the SA for a path, as PING says, and ping along it.
+	 * Without PORT_NUM, from its first Active port
+	 */
+	SOFTIB_NL_CMD_PING,
+	/*
+	 * from the server, a PING, with the sequence number of each ping that was
+	 * accepted. It may come before the ACK
+	 */
+	SOFTIB_NL_CMD_PING_RESULT,
+	/*
+	 * gives NODE_GUID's PORT_NUM, which has no cable, one to the machine that
+	 * REMOTE names, in the socket's network namespace. Without REMOTE, removes such
+	 * a cable. A commit removes them all
+	 */
+	SOFTIB_NL_CMD_REMOTE_SET,
+	SOFTIB_NL_CMD_INCIDENT_LIST,	/* dumps a recent INCIDENT in each message */
+	/*
+	 * dumps an INCIDENT for each port and each reason that it has had, with only
+	 * NODE_GUID, PORT_NUM, REASON and COUNT
+	 */
+	SOFTIB_NL_CMD_INCIDENT_TOTALS,
+	/*
+	 * follows the switches' tables between the ports that NODE_GUID's PORT_NUM
+	 * reaches, and replies with ROUTES. While that has NEXT, the check is to go on
+	 * with a request that has it too
+	 */
+	SOFTIB_NL_CMD_ROUTES_GET,
+	/*
+	 * takes the request of a PING, and replies with a PING that has ERROR_TEXT if
+	 * the fabric's state would make it fail
+	 */
+	SOFTIB_NL_CMD_PING_EXPLAIN,
+	/*
+	 * makes each EDIT to the live fabric, in order, or none. With MORE, only stages
+	 * them for the socket's next UPDATE. With DRY_RUN, only checks them. With
+	 * GENERATION, fails with ESTALE if that has passed
+	 */
+	SOFTIB_NL_CMD_UPDATE,
+	SOFTIB_NL_CMD_EVENT,		/* from the server to a group, an EVENT */
+};
+
+enum softib_nl_attr {
+	SOFTIB_NL_A_GENERATION = 2,	/* out: u32, changes with each commit or update */
+	SOFTIB_NL_A_NODE_COUNT = 3,	/* out: u32 */
+	SOFTIB_NL_A_DEFAULTS = 4,	/* nest, softib_nl_defaults_attr */
+	SOFTIB_NL_A_NODE = 5,		/* nest, softib_nl_node_attr */
+	SOFTIB_NL_A_PORT = 6,		/* nest, softib_nl_port_attr */
+	SOFTIB_NL_A_CABLE = 7,		/* nest, softib_nl_port_attr */
+	SOFTIB_NL_A_ATTACH = 8,		/* u32, a node's index */
+	SOFTIB_NL_A_NODE_GUID = 9,	/* u64 */
+	SOFTIB_NL_A_PORT_NUM = 10,	/* u8 */
+	SOFTIB_NL_A_DEVICE = 11,	/* string */
+	SOFTIB_NL_A_PLUGGED = 12,	/* u8, max 1 */
+	SOFTIB_NL_A_FAULT = 13,		/* nest, softib_nl_fault_attr */
+	SOFTIB_NL_A_COUNTER = 14,	/* nest, softib_nl_counter_attr */
+	SOFTIB_NL_A_CAPTURE = 15,	/* out: nest, softib_nl_capture_attr */
+	SOFTIB_NL_A_PING = 16,		/* nest, softib_nl_ping_attr */
+	SOFTIB_NL_A_REMOTE = 17,	/* nest, softib_nl_remote_attr */
+	SOFTIB_NL_A_INCIDENT = 18,	/* out: nest, softib_nl_incident_attr */
+	SOFTIB_NL_A_ROUTES = 19,	/* nest, softib_nl_routes_attr */
+	SOFTIB_NL_A_EDIT = 20,		/* out: nest, softib_nl_edit_attr */
+	SOFTIB_NL_A_MORE = 21,		/* out: flag */
+	SOFTIB_NL_A_DRY_RUN = 22,	/* out: flag */
+	SOFTIB_NL_A_DRAIN = 23,		/* out: flag */
+	SOFTIB_NL_A_SEARCH = 24,	/* out: nest, softib_nl_search_attr */
+	SOFTIB_NL_A_EVENT = 25,		/* out: nest, softib_nl_event_attr */
+	SOFTIB_NL_A_EVENT_COUNT = 26,	/* out: u64, the last SERIAL of the first group */
+	SOFTIB_NL_A_INCIDENT_COUNT = 27,	/* out: u64, and of the second */
+
+	__SOFTIB_NL_A_COUNT,
+	SOFTIB_NL_A_MAX = __SOFTIB_NL_A_COUNT - 1
+};
+
+/* What a topology doesn't say. Each is optional. */
+enum softib_nl_defaults_attr {
+	SOFTIB_NL_DEFAULTS_MTU = 2,	/* u16, bytes */
+	SOFTIB_NL_DEFAULTS_DATA_VLS = 3,	/* u8 */
+	SOFTIB_NL_DEFAULTS_LFT_SIZE = 4,	/* u32, LIDs */
+	SOFTIB_NL_DEFAULTS_MFT_SIZE = 5,	/* u32, LIDs */
+	SOFTIB_NL_DEFAULTS_SWITCH_PKEYS = 6,	/* u16 */
+	SOFTIB_NL_DEFAULTS_WIDTH = 7,	/* u8, lanes */
+	SOFTIB_NL_DEFAULTS_SPEED = 8,	/* u8, softib_nl_speed */
+
+	__SOFTIB_NL_DEFAULTS_COUNT,
+	SOFTIB_NL_DEFAULTS_MAX = __SOFTIB_NL_DEFAULTS_COUNT - 1
+};
+
+/* A load needs GUID, TYPE and PORT_COUNT. */
+enum softib_nl_node_attr {
+	SOFTIB_NL_NODE_GUID = 2,	/* u64 */
+	SOFTIB_NL_NODE_TYPE = 3,	/* u8, NodeInfo:NodeType */
+	SOFTIB_NL_NODE_PORT_COUNT = 4,	/* u8 */
+	SOFTIB_NL_NODE_DESCRIPTION = 5,	/* binary, max-len 64 */
+	SOFTIB_NL_NODE_SYS_IMAGE_GUID = 6,	/* u64 */
+	SOFTIB_NL_NODE_VENDOR_ID = 7,	/* u32 */
+	SOFTIB_NL_NODE_DEVICE_ID = 8,	/* u16 */
+	SOFTIB_NL_NODE_REVISION = 9,	/* u32 */
+	SOFTIB_NL_NODE_ENHANCED_PORT0 = 10,	/* flag */
+	SOFTIB_NL_NODE_INDEX = 11,	/* out: u32 */
+	SOFTIB_NL_NODE_DEVICE = 12,	/* out: string, if it is attached */
+
+	__SOFTIB_NL_NODE_COUNT,
+	SOFTIB_NL_NODE_MAX = __SOFTIB_NL_NODE_COUNT - 1
+};
+
+/*
+ * In a load, a PORT gives the addresses of a CA's or router's port or of a
+ * switch's port 0, and a CABLE joins a port to its peer. A dump has both in
+ * one.
+ */
+enum softib_nl_port_attr {
+	SOFTIB_NL_PORT_NODE = 2,	/* u32, a node's index */
+	SOFTIB_NL_PORT_NUM = 3,		/* u8 */
+	SOFTIB_NL_PORT_GUID = 4,	/* u64 */
+	SOFTIB_NL_PORT_LID = 5,		/* u16 */
+	SOFTIB_NL_PORT_LMC = 6,		/* u8 */
+	SOFTIB_NL_PORT_PEER_NODE = 7,	/* u32, a node's index */
+	SOFTIB_NL_PORT_PEER_NUM = 8,	/* u8 */
+	SOFTIB_NL_PORT_WIDTH = 9,	/* u8, lanes */
+	SOFTIB_NL_PORT_SPEED = 10,	/* u8, softib_nl_speed */
+	SOFTIB_NL_PORT_STATE = 11,	/* out: u8, PortInfo:PortState */
+	SOFTIB_NL_PORT_PHYS_STATE = 12,	/* out: u8, PortInfo:PortPhysicalState */
+	SOFTIB_NL_PORT_SM_LID = 13,	/* out: u16, beside LID */
+	SOFTIB_NL_PORT_ACTIVE_WIDTH = 14,	/* out: u8, while the link is up */
+	SOFTIB_NL_PORT_ACTIVE_SPEED = 15,	/* out: u8, likewise */
+	SOFTIB_NL_PORT_PULLED = 16,	/* out: flag */
+	SOFTIB_NL_PORT_FAULT = 17,	/* out: nest, softib_nl_fault_attr */
+	SOFTIB_NL_PORT_REMOTE = 18,	/* out: nest, softib_nl_remote_attr, no PEER then */
+	SOFTIB_NL_PORT_PEER_GUID = 19,	/* out: u64, of the peer's node */
+	SOFTIB_NL_PORT_PULLED_BY = 20,	/* out: u8, softib_nl_pull, beside PULLED */
+	SOFTIB_NL_PORT_GROWING = 21,	/* out: flag, a counter has a RATE */
+
+	__SOFTIB_NL_PORT_COUNT,
+	SOFTIB_NL_PORT_MAX = __SOFTIB_NL_PORT_COUNT - 1
+};
+
 /* Each is optional, and holds in both directions. */
 enum softib_nl_fault_attr {
 	SOFTIB_NL_FAULT_LOSS = 2,	/* u32, a probability */
-	SOFTIB_NL_FAULT_CORRUPT,	/* u32, a probability */
-	SOFTIB_NL_FAULT_DELAY_NS,	/* u64 */
-	SOFTIB_NL_FAULT_SEED,		/* u64 */
-	SOFTIB_NL_FAULT_FLAP_PERIOD_NS,	/* u64, the link goes down once in each */
-	SOFTIB_NL_FAULT_FLAP_DOWN_NS,	/* u64, for so long */
-	SOFTIB_NL_FAULT_FLAP_RANDOM,	/* flag, SEED varies those times */
-	SOFTIB_NL_FAULT_WIDTH,		/* u8, the most lanes that it trains to */
-	SOFTIB_NL_FAULT_SPEED,		/* u8, softib_nl_speed, likewise */
+	SOFTIB_NL_FAULT_CORRUPT = 3,	/* u32, a probability */
+	SOFTIB_NL_FAULT_DELAY_NS = 4,	/* u64 */
+	SOFTIB_NL_FAULT_SEED = 5,	/* u64 */
+	SOFTIB_NL_FAULT_FLAP_PERIOD_NS = 6,	/* out: u64, the link goes down once in each */
+	SOFTIB_NL_FAULT_FLAP_DOWN_NS = 7,	/* out: u64, for so long */
+	SOFTIB_NL_FAULT_FLAP_RANDOM = 8,	/* out: flag, SEED varies those times */
+	SOFTIB_NL_FAULT_WIDTH = 9,	/* out: u8, the most lanes that it trains to */
+	SOFTIB_NL_FAULT_SPEED = 10,	/* out: u8, softib_nl_speed, likewise */
 
 	__SOFTIB_NL_FAULT_COUNT,
 	SOFTIB_NL_FAULT_MAX = __SOFTIB_NL_FAULT_COUNT - 1
 };
 
-enum softib_nl_counter_op {
-	SOFTIB_NL_COUNTER_OP_SET,	/* and stop any steady growth */
-	SOFTIB_NL_COUNTER_OP_ADD,
-	SOFTIB_NL_COUNTER_OP_RATE,	/* add the value each second */
-};
-
 enum softib_nl_counter_attr {
-	SOFTIB_NL_COUNTER_NAME = 2,	/* string, perfquery's or hw_counters' */
-	SOFTIB_NL_COUNTER_VALUE,	/* u64 */
-	SOFTIB_NL_COUNTER_OP,		/* u8, softib_nl_counter_op; optional */
-	/* From the kernel only. */
-	SOFTIB_NL_COUNTER_RATE,		/* u64, its growth each second, if it has any */
+	SOFTIB_NL_COUNTER_NAME = 2,	/* string, max-len 63, perfquery's or hw_counters' */
+	SOFTIB_NL_COUNTER_VALUE = 3,	/* u64 */
+	SOFTIB_NL_COUNTER_OP = 4,	/* u8, softib_nl_counter_op, optional */
+	SOFTIB_NL_COUNTER_RATE = 5,	/* out: u64, its growth each second, if it has any */
 
 	__SOFTIB_NL_COUNTER_COUNT,
 	SOFTIB_NL_COUNTER_MAX = __SOFTIB_NL_COUNTER_COUNT - 1
 };
 
 enum softib_nl_capture_attr {
-	SOFTIB_NL_CAPTURE_BYTES = 2,	/* binary, from the LRH through the VCRC */
-	SOFTIB_NL_CAPTURE_TIME_NS,	/* u64, CLOCK_REALTIME */
-	SOFTIB_NL_CAPTURE_OUTBOUND,	/* flag, the port sent it */
-	SOFTIB_NL_CAPTURE_LOST,		/* u64, packets not delivered so far */
+	SOFTIB_NL_CAPTURE_BYTES = 2,	/* out: binary, from the LRH through the VCRC */
+	SOFTIB_NL_CAPTURE_TIME_NS = 3,	/* out: u64, CLOCK_REALTIME */
+	SOFTIB_NL_CAPTURE_OUTBOUND = 4,	/* out: flag, the port sent it */
+	SOFTIB_NL_CAPTURE_LOST = 5,	/* out: u64, packets not delivered so far */
 
 	__SOFTIB_NL_CAPTURE_COUNT,
 	SOFTIB_NL_CAPTURE_MAX = __SOFTIB_NL_CAPTURE_COUNT - 1
 };
 
+/* A request needs only TO_GUID. */
 enum softib_nl_ping_attr {
-	/* The request; only TO_GUID is needed. */
 	SOFTIB_NL_PING_TO_GUID = 2,	/* u64 */
-	SOFTIB_NL_PING_TO_PORT_NUM,	/* u8 */
-	SOFTIB_NL_PING_TIMEOUT_MS,	/* u32, for each attempt */
-	SOFTIB_NL_PING_ATTEMPTS,	/* u32, the most; in a result, those made */
-	/* A failure. */
-	SOFTIB_NL_PING_ERRNO,		/* u32 */
-	SOFTIB_NL_PING_ERROR_TEXT,	/* string */
-	/* A success, and the SA's PathRecord. A request may ask for PKEY and SL. */
-	SOFTIB_NL_PING_ROUND_TRIP_NS,	/* u64 */
-	SOFTIB_NL_PING_SLID,		/* u16 */
-	SOFTIB_NL_PING_DLID,		/* u16 */
-	SOFTIB_NL_PING_PKEY,		/* u16 */
-	SOFTIB_NL_PING_SL,		/* u8 */
-	SOFTIB_NL_PING_MTU,		/* u16, bytes */
-	SOFTIB_NL_PING_RATE,		/* u8, PathRecord:Rate */
+	SOFTIB_NL_PING_TO_PORT_NUM = 3,	/* u8 */
+	SOFTIB_NL_PING_TIMEOUT_MS = 4,	/* u32, for each attempt */
+	SOFTIB_NL_PING_ATTEMPTS = 5,	/* u32, the most; in a result, those made */
+	SOFTIB_NL_PING_ERRNO = 6,	/* out: u32, of a failure */
+	SOFTIB_NL_PING_ERROR_TEXT = 7,	/* out: string, of a failure */
+	SOFTIB_NL_PING_ROUND_TRIP_NS = 8,	/* out: u64, of a success */
+	/* out: u16, this and the rest are the SA's PathRecord */
+	SOFTIB_NL_PING_SLID = 9,
+	SOFTIB_NL_PING_DLID = 10,	/* out: u16 */
+	SOFTIB_NL_PING_PKEY = 11,	/* u16 */
+	SOFTIB_NL_PING_SL = 12,		/* u8 */
+	SOFTIB_NL_PING_MTU = 13,	/* out: u16, bytes */
+	SOFTIB_NL_PING_RATE = 14,	/* out: u8, PathRecord:Rate */
 
 	__SOFTIB_NL_PING_COUNT,
 	SOFTIB_NL_PING_MAX = __SOFTIB_NL_PING_COUNT - 1
@@ -289,14 +312,13 @@ enum softib_nl_ping_attr {
 
 /* A cable to another machine. Addresses alone are in network byte order. */
 enum softib_nl_remote_attr {
-	SOFTIB_NL_REMOTE_LISTEN_ADDRESS = 2, /* binary, 4 or 16 bytes */
-	SOFTIB_NL_REMOTE_LISTEN_PORT,	/* u16 */
-	SOFTIB_NL_REMOTE_PEER_ADDRESS,	/* binary, of the same family */
-	SOFTIB_NL_REMOTE_PEER_PORT,	/* u16 */
-	SOFTIB_NL_REMOTE_IFINDEX,	/* u32, for link-local addresses; optional */
-	/* From the kernel only. */
-	SOFTIB_NL_REMOTE_VERSION,	/* u8, of this end's framing */
-	SOFTIB_NL_REMOTE_PEER_VERSION,	/* u8, unless the peer is silent */
+	SOFTIB_NL_REMOTE_LISTEN_ADDRESS = 2,	/* binary, 4 or 16 bytes */
+	SOFTIB_NL_REMOTE_LISTEN_PORT = 3,	/* u16 */
+	SOFTIB_NL_REMOTE_PEER_ADDRESS = 4,	/* binary, of the same family */
+	SOFTIB_NL_REMOTE_PEER_PORT = 5,	/* u16 */
+	SOFTIB_NL_REMOTE_IFINDEX = 6,	/* u32, for link-local addresses; optional */
+	SOFTIB_NL_REMOTE_VERSION = 7,	/* out: u8, of this end's framing */
+	SOFTIB_NL_REMOTE_PEER_VERSION = 8,	/* out: u8, unless the peer is silent */
 
 	__SOFTIB_NL_REMOTE_COUNT,
 	SOFTIB_NL_REMOTE_MAX = __SOFTIB_NL_REMOTE_COUNT - 1
@@ -304,13 +326,13 @@ enum softib_nl_remote_attr {
 
 /* Packets that were dropped alike, or a QP that failed. */
 enum softib_nl_incident_attr {
-	SOFTIB_NL_INCIDENT_NODE_GUID = 2, /* u64 */
-	SOFTIB_NL_INCIDENT_PORT_NUM,	/* u8 */
-	SOFTIB_NL_INCIDENT_REASON,	/* string, a name that never changes */
-	SOFTIB_NL_INCIDENT_COUNT,	/* u64, packets or failures */
-	SOFTIB_NL_INCIDENT_TEXT,	/* string, the cause in words */
-	SOFTIB_NL_INCIDENT_AGE_NS,	/* u64, of the last */
-	SOFTIB_NL_INCIDENT_FAILED_QPN,	/* u32, unless it is a drop */
+	SOFTIB_NL_INCIDENT_NODE_GUID = 2,	/* out: u64 */
+	SOFTIB_NL_INCIDENT_PORT_NUM = 3,	/* out: u8 */
+	SOFTIB_NL_INCIDENT_REASON = 4,	/* out: string, a name that never changes */
+	SOFTIB_NL_INCIDENT_COUNT = 5,	/* out: u64, packets or failures */
+	SOFTIB_NL_INCIDENT_TEXT = 6,	/* out: string, the cause in words */
+	SOFTIB_NL_INCIDENT_AGE_NS = 7,	/* out: u64, of the last */
+	SOFTIB_NL_INCIDENT_FAILED_QPN = 8,	/* out: u32, unless it is a drop */
 
 	__SOFTIB_NL_INCIDENT_COUNT,
 	SOFTIB_NL_INCIDENT_MAX = __SOFTIB_NL_INCIDENT_COUNT - 1
@@ -319,35 +341,25 @@ enum softib_nl_incident_attr {
 /* A part of a check of routes. The first fault ends the check. */
 enum softib_nl_routes_attr {
 	SOFTIB_NL_ROUTES_NEXT = 2,	/* u32, where the check goes on */
-	/* From the kernel only. */
-	SOFTIB_NL_ROUTES_FAULT,		/* string */
-	SOFTIB_NL_ROUTES_ABSENT,	/* flag, that route is missing, not wrong */
+	SOFTIB_NL_ROUTES_FAULT = 3,	/* out: string */
+	SOFTIB_NL_ROUTES_ABSENT = 4,	/* out: flag, that route is missing, not wrong */
 
 	__SOFTIB_NL_ROUTES_COUNT,
 	SOFTIB_NL_ROUTES_MAX = __SOFTIB_NL_ROUTES_COUNT - 1
 };
 
-enum softib_nl_edit_op {
-	SOFTIB_NL_EDIT_OP_ADD_NODE = 1,
-	SOFTIB_NL_EDIT_OP_CHANGE_NODE,	/* all but its type and its ports */
-	SOFTIB_NL_EDIT_OP_REMOVE_NODE,	/* with its cables and its device */
-	SOFTIB_NL_EDIT_OP_ADDRESS_PORT,	/* LID and LMC are only for a new node */
-	SOFTIB_NL_EDIT_OP_CONNECT,
-	SOFTIB_NL_EDIT_OP_DISCONNECT,
-};
-
 /* A step of an update. Each needs OP, and a NODE with a GUID. */
 enum softib_nl_edit_attr {
-	SOFTIB_NL_EDIT_OP = 2,		/* u8, softib_nl_edit_op */
-	SOFTIB_NL_EDIT_NODE,		/* nest, softib_nl_node_attr */
-	SOFTIB_NL_EDIT_PORT_NUM,	/* u8 */
-	SOFTIB_NL_EDIT_PORT_GUID,	/* u64 */
-	SOFTIB_NL_EDIT_LID,		/* u16 */
-	SOFTIB_NL_EDIT_LMC,		/* u8 */
-	SOFTIB_NL_EDIT_PEER_GUID,	/* u64, of a node */
-	SOFTIB_NL_EDIT_PEER_NUM,	/* u8 */
-	SOFTIB_NL_EDIT_WIDTH,		/* u8, lanes; optional */
-	SOFTIB_NL_EDIT_SPEED,		/* u8, softib_nl_speed; optional */
+	SOFTIB_NL_EDIT_OP = 2,		/* out: u8, softib_nl_edit_op */
+	SOFTIB_NL_EDIT_NODE = 3,	/* out: nest, softib_nl_node_attr */
+	SOFTIB_NL_EDIT_PORT_NUM = 4,	/* out: u8 */
+	SOFTIB_NL_EDIT_PORT_GUID = 5,	/* out: u64 */
+	SOFTIB_NL_EDIT_LID = 6,		/* out: u16 */
+	SOFTIB_NL_EDIT_LMC = 7,		/* out: u8 */
+	SOFTIB_NL_EDIT_PEER_GUID = 8,	/* out: u64, of a node */
+	SOFTIB_NL_EDIT_PEER_NUM = 9,	/* out: u8 */
+	SOFTIB_NL_EDIT_WIDTH = 10,	/* out: u8, lanes; optional */
+	SOFTIB_NL_EDIT_SPEED = 11,	/* out: u8, softib_nl_speed, optional */
 
 	__SOFTIB_NL_EDIT_COUNT,
 	SOFTIB_NL_EDIT_MAX = __SOFTIB_NL_EDIT_COUNT - 1
@@ -355,9 +367,10 @@ enum softib_nl_edit_attr {
 
 /* A node is found if it matches any of these. */
 enum softib_nl_search_attr {
-	SOFTIB_NL_SEARCH_TEXT = 2,	/* string, within its description, or its device */
-	SOFTIB_NL_SEARCH_GUID,		/* u64, of the node or a port */
-	SOFTIB_NL_SEARCH_LID,		/* u16, that a port answers to */
+	/* out: string, max-len 64, within its description, or its device */
+	SOFTIB_NL_SEARCH_TEXT = 2,
+	SOFTIB_NL_SEARCH_GUID = 3,	/* out: u64, of the node or a port */
+	SOFTIB_NL_SEARCH_LID = 4,	/* out: u16, that a port answers to */
 
 	__SOFTIB_NL_SEARCH_COUNT,
 	SOFTIB_NL_SEARCH_MAX = __SOFTIB_NL_SEARCH_COUNT - 1
@@ -365,14 +378,14 @@ enum softib_nl_search_attr {
 
 /* Something that has happened. A gap in SERIAL is what a reader has lost. */
 enum softib_nl_event_attr {
-	SOFTIB_NL_EVENT_SERIAL = 2,	/* u64, from 1 in each group, in order */
-	SOFTIB_NL_EVENT_TIME_NS,	/* u64, CLOCK_REALTIME */
-	SOFTIB_NL_EVENT_NAME,		/* string, that never changes */
-	SOFTIB_NL_EVENT_NODE_GUID,	/* u64, unless it is of the whole fabric */
-	SOFTIB_NL_EVENT_DESCRIPTION,	/* binary, that node's */
-	SOFTIB_NL_EVENT_PORT_NUM,	/* u8, or 0 for the whole node */
-	SOFTIB_NL_EVENT_VALUE,		/* u64, for some names */
-	SOFTIB_NL_EVENT_TEXT,		/* string, in words */
+	SOFTIB_NL_EVENT_SERIAL = 2,	/* out: u64, from 1 in each group, in order */
+	SOFTIB_NL_EVENT_TIME_NS = 3,	/* out: u64, CLOCK_REALTIME */
+	SOFTIB_NL_EVENT_NAME = 4,	/* out: string, that never changes */
+	SOFTIB_NL_EVENT_NODE_GUID = 5,	/* out: u64, unless it is of the whole fabric */
+	SOFTIB_NL_EVENT_DESCRIPTION = 6,	/* out: binary, that node's */
+	SOFTIB_NL_EVENT_PORT_NUM = 7,	/* out: u8, or 0 for the whole node */
+	SOFTIB_NL_EVENT_VALUE = 8,	/* out: u64, for some names */
+	SOFTIB_NL_EVENT_TEXT = 9,	/* out: string, in words */
 
 	__SOFTIB_NL_EVENT_COUNT,
 	SOFTIB_NL_EVENT_MAX = __SOFTIB_NL_EVENT_COUNT - 1

@@ -41,6 +41,7 @@ static void softib_dealloc_driver(struct ib_device *ibdev)
 	ibdev->dev.parent = NULL;
 	kfree(dev->ports);
 	WRITE_ONCE(dev->released, true);
+	schedule_work(dev->on_release);
 }
 
 static const struct ib_device_ops device_ops = {
@@ -133,8 +134,8 @@ static int power_on(struct softib_dev *dev, const struct softib_node_record *nod
 	return 0;
 }
 
-/* Allocates all that a device needs, but doesn't show it to Linux. */
 struct softib_dev *softib_dev_create(struct softib_fabric *fabric, u32 node,
+				     struct work_struct *on_release,
 				     struct softib_error *error)
 {
 	struct softib_node_state state;
@@ -150,62 +151,47 @@ struct softib_dev *softib_dev_create(struct softib_fabric *fabric, u32 node,
 	softib_uabi_set_ops(&dev->ibdev);
 	mutex_init(&dev->modify_mutex);
 	spin_lock_init(&dev->event_lock);
-	dev->node = node;
+	dev->on_release = on_release;
+	/* Unregistering drops ib_core's reference, and may happen at any time. */
+	get_device(&dev->ibdev.dev);
 
 	err = softib_fabric_attach(fabric, node, &ca, error);
 	if (err)
-		goto err_discard;
+		goto err_destroy;
 	dev->ca = ca;
-
-	err = softib_check_foreign_guids(fabric, node, error);
-	if (err)
-		goto err_discard;
 
 	err = softib_fabric_query_node(fabric, node, &state) ?:
 	      power_on(dev, &state.record);
 	if (err) {
 		softib_fail_to(error, err, "start the adapter");
-		goto err_discard;
+		goto err_destroy;
 	}
 
 	return dev;
 
-err_discard:
-	softib_dev_discard(dev);
+err_destroy:
+	softib_dev_destroy(dev);
 	return ERR_PTR(err);
-}
-
-void softib_dev_discard(struct softib_dev *dev)
-{
-	ib_dealloc_device(&dev->ibdev);
 }
 
 int softib_dev_register(struct softib_dev *dev, const char *name)
 {
-	struct device *device = &dev->ibdev.dev;
-	int err;
+	int err = ib_register_device(&dev->ibdev, name, NULL);
 
-	/* Unregistering drops ib_core's reference, and may happen at any time. */
-	get_device(device);
-	err = ib_register_device(&dev->ibdev, name, NULL);
-	if (err) {
-		softib_dev_discard(dev);
-		put_device(device);
+	if (err)
 		return err;
-	}
+	dev->registered = true;
 
 	/* ib_core ignores a client that fails, but the device is no use then. */
-	if (!READ_ONCE(dev->events_enabled)) {
-		softib_dev_destroy(dev);
-		return -ENOMEM;
-	}
-
-	return 0;
+	return READ_ONCE(dev->events_enabled) ? 0 : -ENOMEM;
 }
 
 void softib_dev_destroy(struct softib_dev *dev)
 {
-	ib_unregister_device(&dev->ibdev);
+	if (dev->registered)
+		ib_unregister_device(&dev->ibdev);
+	else
+		ib_dealloc_device(&dev->ibdev);
 	put_device(&dev->ibdev.dev);
 }
 
@@ -220,24 +206,13 @@ int __init softib_device_init(void)
 
 	err = ib_register_client(&softib_mad_client);
 	if (err)
-		goto err_unregister_driver;
+		platform_driver_unregister(&parent_driver);
 
-	err = ib_register_client(&softib_foreign_client);
-	if (err)
-		goto err_unregister_mad_client;
-
-	return 0;
-
-err_unregister_mad_client:
-	ib_unregister_client(&softib_mad_client);
-err_unregister_driver:
-	platform_driver_unregister(&parent_driver);
 	return err;
 }
 
 void softib_device_exit(void)
 {
-	ib_unregister_client(&softib_foreign_client);
 	ib_unregister_client(&softib_mad_client);
 	platform_driver_unregister(&parent_driver);
 }

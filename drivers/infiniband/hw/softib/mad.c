@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * Management datagrams. The node's own agents answer them. The provider chooses
- * which ones they see, tells Linux what a subnet manager has changed, and sends
- * the agents' traps on their way.
+ * Management datagrams. The adapter's own agents answer those that are theirs.
+ * The provider tells Linux what a subnet manager has changed, and sends the
+ * agents' traps on their way.
  */
 
 #include <linux/kref.h>
@@ -12,8 +12,6 @@
 
 #include "verbs.h"
 
-#define VENDOR_CLASS_1		0x09
-#define VENDOR_CLASS_2		0x0a
 #define CLIENT_REREGISTER	0x80
 
 /* A trap may wait in ib_mad's queue, so each holds a count on its handle. */
@@ -232,25 +230,6 @@ static void snoop_set(struct softib_dev *dev, u32 port_num,
 	mutex_unlock(&port->mutex);
 }
 
-static bool is_for_agents(const struct ib_mad_hdr *hdr)
-{
-	bool get_or_set = hdr->method == IB_MGMT_METHOD_GET ||
-			  hdr->method == IB_MGMT_METHOD_SET;
-
-	switch (hdr->mgmt_class) {
-	case IB_MGMT_CLASS_SUBN_LID_ROUTED:
-	case IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE:
-		return (get_or_set || hdr->method == IB_MGMT_METHOD_TRAP_REPRESS) &&
-		       hdr->attr_id != IB_SMP_ATTR_SM_INFO;
-	case IB_MGMT_CLASS_PERF_MGMT:
-	case VENDOR_CLASS_1:
-	case VENDOR_CLASS_2:
-		return get_or_set;
-	default:
-		return false;
-	}
-}
-
 /* The node's agents send their traps from LID 0, and never by directed route. */
 static bool is_own_trap(const struct ib_mad_hdr *hdr, u16 slid)
 {
@@ -279,8 +258,6 @@ int softib_process_mad(struct ib_device *ibdev, int flags, u32 port_num,
 		forward_trap(dev, port_num, wc->pkey_index, in);
 		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
 	}
-	if (!is_for_agents(hdr))
-		return IB_MAD_RESULT_SUCCESS;
 
 	switch (softib_hw_mad_ifc(dev->hw, &source, in, out)) {
 	case SOFTIB_MAD_REPLY:

@@ -8,8 +8,7 @@
 #include <linux/slab.h>
 #include <linux/utsname.h>
 
-#include "netlink.h"
-#include "softib.h"
+#include "control/control.h"
 
 /* libibumad sees no more on one CA. */
 #define MAX_PORTS		9
@@ -153,21 +152,11 @@ static int __init load_fabric(struct softib_error *error)
 	if (!guid_base)
 		guid_base = guid_from_host_name();
 	err = build_fabric(&fabric, error);
-	if (!err) {
-		softib_control_lock();
-		err = softib_replace_fabric(fabric, requests, hcas, error);
-		softib_control_unlock();
-	}
+	if (!err)
+		err = softib_control_replace(softib_server, fabric, requests, hcas, error);
 
 	kfree(requests);
 	return err;
-}
-
-static void unload_fabric(void)
-{
-	softib_control_lock();
-	softib_drop_fabric();
-	softib_control_unlock();
 }
 
 static int __init softib_init(void)
@@ -189,20 +178,25 @@ static int __init softib_init(void)
 	if (err)
 		goto err_os_exit;
 
+	err = softib_host_init();
+	if (err)
+		goto err_device_exit;
+
 	err = load_fabric(&error);
 	if (err) {
 		pr_err("%s\n", error.text);
-		goto err_unload_fabric;
+		goto err_host_exit;
 	}
 
-	err = softib_nl_init();
+	err = softib_nl_init(softib_server);
 	if (err)
-		goto err_unload_fabric;
+		goto err_host_exit;
 
 	return 0;
 
-err_unload_fabric:
-	unload_fabric();
+err_host_exit:
+	softib_host_exit();
+err_device_exit:
 	softib_device_exit();
 err_os_exit:
 	softib_os_exit();
@@ -212,7 +206,7 @@ err_os_exit:
 static void __exit softib_exit(void)
 {
 	softib_nl_exit();
-	unload_fabric();
+	softib_host_exit();
 	softib_device_exit();
 	softib_os_exit();
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * The fabric that is loaded, and those of its CAs that are Linux devices.
+ * The CAs of the fabric that are Linux devices.
  *
  * Lock order, outermost first:
- *   the control lock        the current fabric and the list of devices
+ *   the control server's    the current fabric and the list of devices
  *   ib_core's own locks     taken when a device is registered or unregistered
  *   softib_port.mutex       send agents, the SM's handle, snooped state
  *   softib_qp.mutex         modify and query
@@ -11,7 +11,7 @@
  *   a queue's lock          one kernel producer or consumer; interrupts off
  *   the model's locks
  * ib_core may unregister a device on its own, so nothing that it calls takes
- * the control lock.
+ * the server's lock.
  */
 #ifndef SOFTIB_H
 #define SOFTIB_H
@@ -69,8 +69,8 @@ struct softib_port {
  * @hw: the adapter
  * @ca: the node, in the fabric
  * @parent: stands where a PCI function would
- * @list: in softib_devices
- * @node: its number in the fabric
+ * @on_release: scheduled once @released is set
+ * @registered: ib_core has taken it
  * @released: ib_core has let go of it, and only this structure is left
  * @modify_mutex: keeps ib_core's copy of the description equal to the node's
  * @event_lock: protects @events_enabled and the ports' states
@@ -82,8 +82,8 @@ struct softib_dev {
 	struct softib_hw *hw;
 	struct softib_ca *ca;
 	struct platform_device *parent;
-	struct list_head list;
-	u32 node;
+	struct work_struct *on_release;
+	bool registered;
 	bool released;
 	struct mutex modify_mutex;
 	spinlock_t event_lock;
@@ -96,6 +96,8 @@ static inline struct softib_dev *to_softib_dev(struct ib_device *ibdev)
 	return container_of(ibdev, struct softib_dev, ibdev);
 }
 
+/* error.c */
+
 /* Fills @error, which may be NULL, and returns @err. */
 __printf(3, 4)
 int softib_fail(struct softib_error *error, int err, const char *format, ...);
@@ -103,89 +105,20 @@ int softib_fail(struct softib_error *error, int err, const char *format, ...);
 /* Likewise, with "can't ACTION: CAUSE". */
 int softib_fail_to(struct softib_error *error, int err, const char *action);
 
-/* control.c: all but the first need the control lock, and all may sleep. */
-
-void softib_control_lock(void);
-void softib_control_unlock(void);
-
-/* Never NULL once the module has loaded, though it may have no nodes. */
-struct softib_fabric *softib_current_fabric(void);
-
-/* Grows each time the fabric is replaced, so that a long dump can tell. */
-u32 softib_fabric_generation(void);
-
-/* In the order they were attached. */
-extern struct list_head softib_devices;
-#define softib_for_each_dev(dev) list_for_each_entry(dev, &softib_devices, list)
-
-/* These give NULL if there is none. */
-struct softib_dev *softib_dev_by_name(const char *name);
-struct softib_dev *softib_dev_by_node(u32 node);
-
-/**
- * struct softib_attach_request - a CA to make into a Linux device
- * @node: its number
- * @name: for the device; NULL takes the first free "softibN"
- */
-struct softib_attach_request {
-	u32 node;
-	const char *name;
-};
-
-/* Returns the device, or an ERR_PTR and the cause in @error. */
-struct softib_dev *softib_attach(const struct softib_attach_request *request,
-				 struct softib_error *error);
-
-/* Takes the device from its users and frees it. */
-void softib_detach(struct softib_dev *dev);
-
-/**
- * softib_replace_fabric() - make another fabric the current one
- * @fabric: owned by this call, whatever its result
- * @requests: its CAs to attach; those with no name are numbered in this order
- * @count: how many
- * @error: the cause of a failure
- *
- * Checks the requests and allocates the devices before it touches the old
- * fabric. Only ib_core's registration can fail after that, which needs the old
- * devices' names. The old fabric then stays, and its CAs are attached again as
- * after a reboot; @error says so.
- *
- * Return: 0 or a negative errno.
- */
-int softib_replace_fabric(struct softib_fabric *fabric,
-			  const struct softib_attach_request *requests,
-			  u32 count, struct softib_error *error);
-
-/* Detaches all devices and destroys the fabric, for unloading. */
-void softib_drop_fabric(void);
-
 /* device.c */
 
 int softib_device_init(void);
 void softib_device_exit(void);
 
+/* Allocates all that a device needs, but doesn't show it to Linux. */
 struct softib_dev *softib_dev_create(struct softib_fabric *fabric, u32 node,
+				     struct work_struct *on_release,
 				     struct softib_error *error);
 
-/* The device is gone if this fails. */
 int softib_dev_register(struct softib_dev *dev, const char *name);
 
-/* Destroys a device that was never registered. */
-void softib_dev_discard(struct softib_dev *dev);
-
-/* Destroys one that was, even if ib_core has released it already. */
+/* Whether it was registered or not, and even if ib_core has released it. */
 void softib_dev_destroy(struct softib_dev *dev);
-
-/* foreign.c */
-
-extern struct ib_client softib_foreign_client;
-
-/* Refuses a CA that has a GUID of one of the machine's other RDMA devices. */
-int softib_check_foreign_guids(struct softib_fabric *fabric, u32 node,
-			       struct softib_error *error);
-
-bool softib_is_foreign_name(const char *name);
 
 /* os.c */
 

@@ -24,11 +24,12 @@ inline const Agent& agent_for(const Mad& request) {
 
 // Whether an attached CA leaves a MAD to its host.
 inline bool is_for_software(const Mad& mad) {
-  if (mad.is_response()) {
+  if (mad.method != Method::kGet && mad.method != Method::kSet &&
+      !(mad.is_smp() && mad.method == Method::kTrapRepress)) {
     return true;
   }
   if (mad.is_smp()) {
-    return mad.method == Method::kTrap || mad.attribute() == Attr::kSmInfo ||
+    return mad.attribute() == Attr::kSmInfo ||
            (mad.attribute() >= Attr::kFirstVendorSmp && kSma.find(mad, Method::kGet) == nullptr);
   }
   return mad.mgmt_class != MadClass::kPerf && mad.mgmt_class != MadClass::kVendorPing &&

@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 #include <rdma/ib_cache.h>
 
+#include "control.h"
 #include "verbs.h"
 
 struct foreign_dev {
@@ -64,7 +65,7 @@ int softib_check_foreign_guids(struct softib_fabric *fabric, u32 node,
 	return err;
 }
 
-bool softib_is_foreign_name(const char *name)
+bool softib_is_foreign_name(void *host, const char *name)
 {
 	struct foreign_dev *other;
 	bool found = false;

@@ -4,9 +4,12 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 #include <linux/udp.h>
+#include <net/udp_tunnel.h>
+
+#include <softib/os.h>
 
 #include "compat.h"
-#include "udp.h"
+#include "control.h"
 
 /* Datagrams that carry no packet need room too. */
 #define MAX_RECEIVED	(2 * SOFTIB_WINDOW_DATAGRAMS)
@@ -14,7 +17,25 @@
 /* Datagrams that the worker takes before it lets other work run. */
 #define RECEIVE_BATCH	128
 
-static LIST_HEAD(cables);
+/**
+ * struct softib_udp - a remote cable's socket; the model's context for it
+ * @net: held, so that the socket's namespace stays
+ * @socket: connected, so that it takes only the peer's datagrams
+ * @remote: the model's end
+ * @datagram_bytes: what fits the route's MTU
+ * @no_segmentation: the route refuses to cut one send into many datagrams
+ * @received: datagrams that wait for @work
+ * @work: hands them to the model
+ */
+struct softib_udp {
+	struct net *net;
+	struct socket *socket;
+	struct softib_remote *remote;
+	u32 datagram_bytes;
+	bool no_segmentation;
+	struct sk_buff_head received;
+	struct softib_os_work work;
+};
 
 static int send_some(struct softib_udp *udp, const void *bytes, u32 length)
 {
@@ -98,16 +119,40 @@ static u32 datagram_bytes_of(struct sock *sk)
 	return min_t(u32, max(mtu, headers) - headers, SOFTIB_MAX_DATAGRAM_BYTES);
 }
 
-static int open_socket(struct softib_udp *udp, struct softib_error *error)
+static int open_socket(struct softib_udp *udp, const struct softib_remote_ends *ends,
+		       struct softib_error *error)
 {
-	int err = udp_sock_create(udp->net, &udp->config, &udp->socket);
+	struct udp_port_cfg config = {
+		.family = ends->address_bytes == sizeof(struct in_addr) ? AF_INET : AF_INET6,
+		.local_udp_port = htons(ends->listen_port),
+		.peer_udp_port = htons(ends->peer_port),
+		.bind_ifindex = ends->ifindex,
+		.use_udp_checksums = true,
+		.use_udp6_tx_checksums = true,
+		.use_udp6_rx_checksums = true,
+		.ipv6_v6only = true,
+	};
+	int err;
 
+	if (config.family == AF_INET) {
+		memcpy(&config.local_ip, ends->listen_address, sizeof(config.local_ip));
+		memcpy(&config.peer_ip, ends->peer_address, sizeof(config.peer_ip));
+	} else {
+#if IS_ENABLED(CONFIG_IPV6)
+		memcpy(&config.local_ip6, ends->listen_address, sizeof(config.local_ip6));
+		memcpy(&config.peer_ip6, ends->peer_address, sizeof(config.peer_ip6));
+#else
+		return softib_fail(error, -EAFNOSUPPORT,
+				   "this kernel takes no address of 16 bytes");
+#endif
+	}
+
+	err = udp_sock_create(udp->net, &config, &udp->socket);
 	switch (err) {
 	case 0:
 		break;
 	case -EADDRINUSE:
-		return softib_fail(error, err, "UDP port %u is in use",
-				   ntohs(udp->config.local_udp_port));
+		return softib_fail(error, err, "UDP port %u is in use", ends->listen_port);
 	case -EADDRNOTAVAIL:
 		return softib_fail(error, err, "the address to listen on is not this machine's");
 	case -ENETUNREACH:
@@ -123,9 +168,11 @@ static int open_socket(struct softib_udp *udp, struct softib_error *error)
 	return 0;
 }
 
-int softib_udp_add(struct softib_port_id id, struct net *net,
-		   const struct udp_port_cfg *config, struct softib_error *error)
+int softib_udp_add(struct softib_client *client, struct softib_fabric *fabric,
+		   struct softib_port_id id, const struct softib_remote_ends *ends,
+		   void **cable, struct softib_error *error)
 {
+	struct net *net = sock_net(to_nl_client(client)->sk);
 	struct udp_tunnel_sock_cfg tunnel = { .encap_type = 1, .encap_rcv = datagram_arrived };
 	struct softib_remote_params params = { .send = send_datagrams, .seed = get_random_u32() };
 	struct softib_udp *udp;
@@ -134,24 +181,23 @@ int softib_udp_add(struct softib_port_id id, struct net *net,
 	udp = kzalloc(sizeof(*udp), GFP_KERNEL);
 	if (!udp)
 		return softib_fail(error, -ENOMEM, "out of memory");
-	udp->config = *config;
 	udp->net = get_net(net);
 	skb_queue_head_init(&udp->received);
 	softib_os_work_init(&udp->work, SOFTIB_OS_WORK_URGENT, receive_datagrams);
 
-	err = open_socket(udp, error);
+	err = open_socket(udp, ends, error);
 	if (err)
 		goto err_free;
 
 	params.context = udp;
 	params.datagram_bytes = udp->datagram_bytes;
-	err = softib_fabric_add_remote(softib_current_fabric(), id, &params, &udp->remote, error);
+	err = softib_fabric_add_remote(fabric, id, &params, &udp->remote, error);
 	if (err)
 		goto err_close;
 
 	tunnel.sk_user_data = udp;
 	setup_udp_tunnel_sock(net, softib_tunnel_socket(udp->socket), &tunnel);
-	list_add_tail(&udp->list, &cables);
+	*cable = udp;
 	return 0;
 
 err_close:
@@ -162,9 +208,10 @@ err_free:
 	return err;
 }
 
-void softib_udp_remove(struct softib_udp *udp)
+void softib_udp_remove(void *cable)
 {
-	list_del(&udp->list);
+	struct softib_udp *udp = cable;
+
 	rcu_assign_sk_user_data(udp->socket->sk, NULL);
 	synchronize_rcu();
 	softib_os_work_stop(&udp->work);
@@ -174,10 +221,4 @@ void softib_udp_remove(struct softib_udp *udp)
 	udp_tunnel_sock_release(softib_tunnel_socket(udp->socket));
 	put_net(udp->net);
 	kfree(udp);
-}
-
-void softib_udp_remove_all(void)
-{
-	while (!list_empty(&cables))
-		softib_udp_remove(list_first_entry(&cables, struct softib_udp, list));
 }

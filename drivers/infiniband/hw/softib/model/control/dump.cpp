@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The dumps. A turn ends when an entry can't be sent, and the next starts with that entry.
+#include "control/server.hpp"
+
+namespace softib::control {
+namespace {
+
+// What a cursor's places hold.
+enum Place { kNodePlace, kPortPlace, kReasonPlace };
+
+template <typename Visit>
+bool for_each_node(Call& call, Visit visit) {
+  softib_cursor& cursor = *call.request.cursor;
+  cursor.generation = call.subnet.generation();
+  softib_node_state state;
+  for (std::uint32_t& node = cursor.place[kNodePlace];
+       softib_fabric_query_node(call.fabric(), node, &state) == 0; ++node) {
+    if (!visit(node, state)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+template <typename Visit>
+bool for_each_port(Call& call, Visit visit) {
+  return for_each_node(call, [&](std::uint32_t node, const softib_node_state& state) {
+    std::uint32_t& port = call.request.cursor->place[kPortPlace];
+    for (; port <= state.record.num_ports; ++port) {
+      if ((port != 0 || state.record.type == SOFTIB_NODE_SWITCH) &&
+          !visit(softib_port_id{node, static_cast<std::uint8_t>(port)}, state.record)) {
+        return false;
+      }
+    }
+    port = 0;
+    return true;
+  });
+}
+
+void put_remote(Writer& out, const softib_remote_ends& ends, std::uint8_t far_version) {
+  out.open(SOFTIB_NL_PORT_REMOTE)
+      .bytes(SOFTIB_NL_REMOTE_LISTEN_ADDRESS, ends.listen_address, ends.address_bytes)
+      .put(SOFTIB_NL_REMOTE_LISTEN_PORT, ends.listen_port)
+      .bytes(SOFTIB_NL_REMOTE_PEER_ADDRESS, ends.peer_address, ends.address_bytes)
+      .put(SOFTIB_NL_REMOTE_PEER_PORT, ends.peer_port)
+      .put(SOFTIB_NL_REMOTE_VERSION, SOFTIB_FRAMING_VERSION);
+  if (far_version != 0) {
+    out.put(SOFTIB_NL_REMOTE_PEER_VERSION, far_version);
+  }
+  out.close();
+}
+
+void put_fault(Writer& out, const softib_fault& fault) {
+  if (fault.loss == 0 && fault.corrupt == 0 && fault.delay_ns == 0) {
+    return;
+  }
+  out.open(SOFTIB_NL_PORT_FAULT)
+      .put(SOFTIB_NL_FAULT_LOSS, fault.loss)
+      .put(SOFTIB_NL_FAULT_CORRUPT, fault.corrupt)
+      .put(SOFTIB_NL_FAULT_DELAY_NS, fault.delay_ns)
+      .put(SOFTIB_NL_FAULT_SEED, fault.seed);
+  out.close();
+}
+
+void put_cable(Writer& out, const softib_port_state& port, const Remote* remote) {
+  if (remote != nullptr) {
+    put_remote(out, remote->ends, port.far_version);
+  } else {
+    out.put(SOFTIB_NL_PORT_PEER_NODE, port.peer.node).put(SOFTIB_NL_PORT_PEER_NUM, port.peer.port);
+  }
+  out.put(SOFTIB_NL_PORT_WIDTH, port.width).put(SOFTIB_NL_PORT_SPEED, port.speed);
+  if (port.active_width != 0) {
+    out.put(SOFTIB_NL_PORT_ACTIVE_WIDTH, port.active_width)
+        .put(SOFTIB_NL_PORT_ACTIVE_SPEED, port.active_speed);
+  }
+  out.flag(SOFTIB_NL_PORT_PULLED, port.pulled);
+  put_fault(out, port.fault);
+}
+
+Writer& put_total(Writer& out, std::uint64_t guid, std::uint8_t port, const char* reason,
+                  std::uint64_t count) {
+  return out.open(SOFTIB_NL_A_INCIDENT)
+      .put(SOFTIB_NL_INCIDENT_NODE_GUID, guid)
+      .put(SOFTIB_NL_INCIDENT_PORT_NUM, port)
+      .text(SOFTIB_NL_INCIDENT_REASON, reason)
+      .put(SOFTIB_NL_INCIDENT_COUNT, count);
+}
+
+}  // namespace
+
+bool serve_node_get(Call& call) {
+  return for_each_node(call, [&](std::uint32_t index, const softib_node_state& state) {
+    const softib_node_record& node = state.record;
+    call.out.open(SOFTIB_NL_A_NODE)
+        .put(SOFTIB_NL_NODE_INDEX, index)
+        .put(SOFTIB_NL_NODE_GUID, node.guid)
+        .put(SOFTIB_NL_NODE_TYPE, node.type)
+        .put(SOFTIB_NL_NODE_PORT_COUNT, node.num_ports)
+        .description(SOFTIB_NL_NODE_DESCRIPTION, node.description)
+        .put(SOFTIB_NL_NODE_SYS_IMAGE_GUID, node.sys_image_guid)
+        .put(SOFTIB_NL_NODE_VENDOR_ID, node.vendor_id)
+        .put(SOFTIB_NL_NODE_DEVICE_ID, node.device_id)
+        .put(SOFTIB_NL_NODE_REVISION, node.revision)
+        .flag(SOFTIB_NL_NODE_ENHANCED_PORT0, node.enhanced_port0);
+    if (const Device* device = state.attached ? call.subnet.device(node.guid) : nullptr) {
+      call.out.text(SOFTIB_NL_NODE_DEVICE, device->name.data());
+    }
+    return call.send();
+  });
+}
+
+bool serve_port_get(Call& call) {
+  return for_each_port(call, [&](softib_port_id id, const softib_node_record& node) {
+    softib_port_state port;
+    if (!call.check(softib_fabric_query_port(call.fabric(), id, &port))) {
+      return false;
+    }
+    call.out.open(SOFTIB_NL_A_PORT)
+        .put(SOFTIB_NL_PORT_NODE, id.node)
+        .put(SOFTIB_NL_PORT_NUM, id.port)
+        .put(SOFTIB_NL_PORT_STATE, port.state)
+        .put(SOFTIB_NL_PORT_PHYS_STATE, port.phys_state);
+    // A switch's outer ports have no addresses of their own.
+    if (node.type != SOFTIB_NODE_SWITCH || id.port == 0) {
+      call.out.put(SOFTIB_NL_PORT_GUID, port.guid)
+          .put(SOFTIB_NL_PORT_LID, port.lid)
+          .put(SOFTIB_NL_PORT_LMC, port.lmc)
+          .put(SOFTIB_NL_PORT_SM_LID, port.sm_lid);
+    }
+    if (port.cabled || port.remote != nullptr) {
+      put_cable(call.out, port, port.cabled ? nullptr : call.subnet.remote(node.guid, id.port));
+    }
+    return call.send();
+  });
+}
+
+bool serve_incident_totals(Call& call) {
+  return for_each_port(call, [&](softib_port_id id, const softib_node_record& node) {
+    std::uint32_t& reason = call.request.cursor->place[kReasonPlace];
+    for (; const std::uint64_t count = softib_fabric_next_reason(call.fabric(), id, &reason);
+         ++reason) {
+      put_total(call.out, node.guid, id.port, softib_reason_name(reason), count);
+      if (!call.send()) {
+        return false;
+      }
+    }
+    reason = 0;
+    return true;
+  });
+}
+
+bool serve_incident_list(Call& call) {
+  softib_incident incident;
+  for (std::uint32_t& index = call.request.cursor->place[0]; index < SOFTIB_MAX_INCIDENTS;
+       ++index) {
+    if (!softib_fabric_query_incident(call.fabric(), index, &incident)) {
+      continue;
+    }
+    put_total(call.out, incident.node_guid, incident.port, incident.reason, incident.count)
+        .text(SOFTIB_NL_INCIDENT_TEXT, incident.words.text)
+        .put(SOFTIB_NL_INCIDENT_AGE_NS, incident.age_ns);
+    if (incident.qp_failed) {
+      call.out.put(SOFTIB_NL_INCIDENT_FAILED_QPN, incident.qpn);
+    }
+    if (!call.send()) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace softib::control

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The commands that read the fabric, and answer with one message.
+#include "control/server.hpp"
+
+namespace softib::control {
+
+bool serve_fabric_get(Call& call) {
+  softib_fabric_defaults defaults;
+  softib_fabric_query_defaults(call.fabric(), &defaults);
+  call.out.put(SOFTIB_NL_A_GENERATION, call.subnet.generation())
+      .put(SOFTIB_NL_A_NODE_COUNT, softib_fabric_node_count(call.fabric()))
+      .open(SOFTIB_NL_A_DEFAULTS)
+      .put(SOFTIB_NL_DEFAULTS_MTU, defaults.mtu)
+      .put(SOFTIB_NL_DEFAULTS_DATA_VLS, defaults.data_vls)
+      .put(SOFTIB_NL_DEFAULTS_LFT_SIZE, defaults.lft_size)
+      .put(SOFTIB_NL_DEFAULTS_MFT_SIZE, defaults.mft_size)
+      .put(SOFTIB_NL_DEFAULTS_SWITCH_PKEYS, defaults.switch_pkeys)
+      .put(SOFTIB_NL_DEFAULTS_WIDTH, defaults.width)
+      .put(SOFTIB_NL_DEFAULTS_SPEED, defaults.speed);
+  return call.send();
+}
+
+// The PMA's, and then those of the adapter if the node is attached.
+bool serve_counter_get(Call& call) {
+  softib_port_id id{};
+  if (!call.find_port(id)) {
+    return false;
+  }
+  std::array<std::uint64_t, +SOFTIB_COUNTER_COUNT + SOFTIB_HW_COUNTER_COUNT> values;
+  if (const int result = softib_fabric_query_counters(call.fabric(), id, values.data())) {
+    return call.refuse(result, "the node has no port ", id.port);
+  }
+  std::uint32_t count = SOFTIB_COUNTER_COUNT;
+  if (softib_fabric_query_hw_counters(call.fabric(), id, &values[count]) == 0) {
+    count = values.size();
+  }
+  for (std::uint32_t i = 0; i < count; ++i) {
+    call.out.open(SOFTIB_NL_A_COUNTER)
+        .text(SOFTIB_NL_COUNTER_NAME, softib_counter_name(i))
+        .put(SOFTIB_NL_COUNTER_VALUE, values[i])
+        .close();
+  }
+  return call.send();
+}
+
+bool serve_routes_get(Call& call) {
+  softib_port_id id{};
+  softib_route_check routes{};
+  routes.next_node = call.in.nest(SOFTIB_NL_A_ROUTES).number(SOFTIB_NL_ROUTES_NEXT);
+  if (!call.find_port(id) ||
+      !call.check(softib_fabric_check_routes(call.fabric(), id, &routes, call.error))) {
+    return false;
+  }
+  call.out.open(SOFTIB_NL_A_ROUTES);
+  if (routes.verdict != SOFTIB_ROUTES_SOUND) {
+    call.out.text(SOFTIB_NL_ROUTES_FAULT, routes.words.text)
+        .flag(SOFTIB_NL_ROUTES_ABSENT, routes.verdict == SOFTIB_ROUTE_ABSENT);
+  } else if (routes.next_node != 0) {
+    call.out.put(SOFTIB_NL_ROUTES_NEXT, routes.next_node);
+  }
+  return call.send();
+}
+
+}  // namespace softib::control

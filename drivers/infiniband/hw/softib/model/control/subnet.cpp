@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "control/subnet.hpp"
+
+#include <algorithm>
+
+namespace softib::control {
+namespace {
+
+bool same(const char* one, const char* other) {
+  return one != nullptr && other != nullptr && __builtin_strcmp(one, other) == 0;
+}
+
+bool is_alphanumeric(char c) {
+  return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
+}
+
+// A name becomes a directory, and ib_core takes it as a format.
+bool check_spelling(const char* name, Outcome& outcome) {
+  const char* end = name + __builtin_strlen(name);
+  if (end == name || end - name >= SOFTIB_DEVICE_NAME_SIZE) {
+    return outcome.refuse(kInvalid, "a device name has 1 to ", SOFTIB_DEVICE_NAME_SIZE - 1U,
+                          " characters");
+  }
+  const auto fits = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-' || c == '.'; };
+  return (is_alphanumeric(*name) && std::all_of(name, end, fits)) ||
+         outcome.refuse(kInvalid,
+                        "a device name has letters and digits, and after the first also '_', '-' "
+                        "and '.'");
+}
+
+std::uint64_t guid_in(softib_fabric* fabric, std::uint32_t node) {
+  softib_node_state state;
+  return softib_fabric_query_node(fabric, node, &state) == 0 ? state.record.guid : 0;
+}
+
+}  // namespace
+
+std::uint64_t Subnet::guid_of(std::uint32_t node) const { return guid_in(fabric(), node); }
+
+Device* Subnet::device(std::uint64_t guid) const {
+  return devices_.find([&](const Device& device) { return device.guid == guid; });
+}
+
+Device* Subnet::device_named(const char* name) const {
+  return devices_.find([&](const Device& device) { return same(device.name.data(), name); });
+}
+
+Remote* Subnet::remote(std::uint64_t guid, std::uint8_t port) const {
+  return remotes_.find([&](const Remote& one) { return one.guid == guid && one.port == port; });
+}
+
+void Subnet::refresh() {
+  for (Device* next = devices_.front(); next != nullptr;) {
+    Device& device = *std::exchange(next, devices_.next(*next));
+    if (!host_.ops.device_name(device.handle.get(), device.name.data())) {
+      devices_.erase(device);
+    }
+  }
+}
+
+bool Subnet::check_name(const char* name, bool taken, Outcome& outcome) const {
+  return name == nullptr || (check_spelling(name, outcome) &&
+                             (!(taken || host_.ops.name_is_foreign(host_.context, name)) ||
+                              outcome.refuse(kExists, "a device named ", name, " exists already")));
+}
+
+bool Subnet::create(softib_fabric* fabric, std::uint32_t node, Owned<Device>& list,
+                    Outcome& outcome) {
+  Box<Device> device = make_box<Device>(Alloc::kCommand, host_);
+  if (!device) {
+    return outcome.no_memory();
+  }
+  void* handle = nullptr;
+  if (!outcome.check(
+          host_.ops.create_device(host_.context, fabric, node, &handle, outcome.error))) {
+    return false;
+  }
+  device->handle.reset(handle);
+  device->guid = guid_in(fabric, node);
+  list.push_back(*give_away(std::move(device)));
+  return true;
+}
+
+bool Subnet::publish(Device& device, const char* name, Outcome& outcome) {
+  if (!outcome.check(host_.ops.publish_device(device.handle.get(), name, outcome.error))) {
+    return false;
+  }
+  host_.ops.device_name(device.handle.get(), device.name.data());
+  return true;
+}
+
+Device* Subnet::attach(const softib_attach_request& request, Outcome& outcome) {
+  if (const Device* known = device(guid_of(request.node))) {
+    outcome.refuse(kBusy, "the node is attached already, as ", known->name.data());
+    return nullptr;
+  }
+  Owned<Device> made;
+  if (!check_name(request.name, device_named(request.name) != nullptr, outcome) ||
+      !create(fabric(), request.node, made, outcome) ||
+      !publish(*made.front(), request.name, outcome)) {
+    return nullptr;
+  }
+  Device* device = made.pop_front();
+  devices_.push_back(*device);
+  return device;
+}
+
+bool Subnet::detach(std::uint64_t guid, Outcome& outcome) {
+  Device* found = device(guid);
+  if (found == nullptr) {
+    return outcome.refuse(kNoDevice, "that node is not attached");
+  }
+  devices_.erase(*found);
+  return true;
+}
+
+// Chosen names go first, or a default one might take them.
+bool Subnet::publish_all(Owned<Device>& devices, std::span<const softib_attach_request> requests,
+                         Outcome& outcome) {
+  for (const bool named : {true, false}) {
+    Device* device = devices.front();
+    for (const softib_attach_request& request : requests) {
+      if (named == (request.name != nullptr) && !publish(*device, request.name, outcome)) {
+        return false;
+      }
+      device = devices.next(*device);
+    }
+  }
+  return true;
+}
+
+// Adds how that went to the cause in the error.
+void Subnet::bring_back(Owned<Device>& former, softib_error* error) {
+  std::uint32_t count = 0;
+  std::uint32_t back = 0;
+  for (; const Device* device = former.front(); former.erase(*former.front()), ++count) {
+    Outcome quiet;
+    // "rdma dev set" can give a name that publishing can't.
+    const char* name = check_spelling(device->name.data(), quiet) ? device->name.data() : nullptr;
+    softib_attach_request request{0, name};
+    if (softib_fabric_find_guid(fabric(), device->guid, &request.node) == 0 &&
+        attach(request, quiet) != nullptr) {
+      ++back;
+    }
+  }
+  if (error != nullptr && count != 0) {
+    const softib_error cause = *error;
+    Text(error) << cause.text << "; the old fabric stays, and " << back << " of its " << count
+                << " devices are back as after a reboot";
+  }
+}
+
+bool Subnet::replace(OwnedFabric fabric, std::span<const softib_attach_request> requests,
+                     Outcome& outcome) {
+  // The names of the old fabric's devices count as free.
+  for (const softib_attach_request& request : requests) {
+    const auto clashes = [&](const auto& earlier) { return same(earlier.name, request.name); };
+    if (request.name != nullptr &&
+        !check_name(request.name, std::any_of(requests.data(), &request, clashes), outcome)) {
+      return false;
+    }
+  }
+  Owned<Device> made;
+  for (const softib_attach_request& request : requests) {
+    if (!create(fabric.get(), request.node, made, outcome)) {
+      return false;
+    }
+  }
+
+  Owned<Device> former;
+  while (Device* device = devices_.pop_front()) {
+    device->handle.reset();
+    former.push_back(*device);
+  }
+  if (!publish_all(made, requests, outcome)) {
+    // The new fabric goes first, since the old devices need its memory.
+    made.clear();
+    fabric.reset();
+    bring_back(former, outcome.error);
+    return false;
+  }
+
+  remotes_.clear();
+  fabric_ = std::move(fabric);
+  ++generation_;
+  while (Device* device = made.pop_front()) {
+    devices_.push_back(*device);
+  }
+  return true;
+}
+
+bool Subnet::add_remote(softib_client* client, softib_port_id id, const softib_remote_ends& ends,
+                        Outcome& outcome) {
+  Box<Remote> remote = make_box<Remote>(Alloc::kCommand, host_);
+  if (!remote) {
+    return outcome.no_memory();
+  }
+  void* handle = nullptr;
+  if (!outcome.check(host_.ops.add_remote(client, fabric(), id, &ends, &handle, outcome.error))) {
+    return false;
+  }
+  remote->handle.reset(handle);
+  remote->guid = guid_of(id.node);
+  remote->port = id.port;
+  remote->ends = ends;
+  remotes_.push_back(*give_away(std::move(remote)));
+  return true;
+}
+
+}  // namespace softib::control
