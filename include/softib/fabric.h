@@ -440,6 +440,12 @@ int softib_fabric_attach(struct softib_fabric *fabric, uint32_t node,
 		       struct softib_ca **ca, struct softib_error *error);
 
 /*
+ * Before softib_hw_open(): the adapter takes the CA over as it runs, so neither
+ * opening nor closing it bounces a link. Closing still clears IsSM and the like.
+ */
+void softib_fabric_keep_links(struct softib_ca *ca);
+
+/*
  * Takes a CA back, after softib_hw_close(). It needn't wait for its turn, but
  * must return before the fabric is destroyed.
  */

@@ -137,6 +137,8 @@ int softib_fabric_attach(softib_fabric* fabric, std::uint32_t node, softib_ca** 
   });
 }
 
+void softib_fabric_keep_links(softib_ca* ca) { static_cast<AttachedCa*>(ca)->keep_links(); }
+
 void softib_fabric_detach(softib_ca* ca) {
   auto* attached = static_cast<AttachedCa*>(ca);
   const Guard guard(attached->node().common->mutex);

@@ -90,7 +90,9 @@ void AttachedCa::refresh(std::uint8_t number) {
 
 void AttachedCa::connect(CaClient& client) {
   const Guard guard(node_.common->mutex);
-  reboot();
+  if (!keeps_links_) {
+    reboot();
+  }
   node_.client.set(&client);
 }
 
@@ -98,9 +100,18 @@ void AttachedCa::disconnect() {
   {
     const Guard guard(node_.common->mutex);
     node_.client.set(nullptr);
-    reboot();
+    keeps_links_ ? drop_capabilities() : reboot();
   }
   softib_os_wait_for_readers();
+}
+
+void AttachedCa::drop_capabilities() {
+  for (Port& port : node_.all_ports()) {
+    if (port.software_capabilities != 0) {
+      set_capabilities(port, 0);
+      agent::trap_local_change(node_, port, 0);
+    }
+  }
 }
 
 // What the subnet manager has programmed survives, so that the node keeps its LIDs.

@@ -18,6 +18,7 @@ class AttachedCa final : public Ca {
 
   explicit AttachedCa(Node& node) : node_(node) {}
   [[nodiscard]] Node& node() const { return node_; }
+  void keep_links() { keeps_links_ = true; }
 
   [[nodiscard]] std::uint8_t port_count() const override { return node_.port_count; }
   CaPort& port(std::uint8_t number) override { return ports_[number - 1]; }
@@ -43,10 +44,12 @@ class AttachedCa final : public Ca {
     bool active = false;
   };
 
+  void drop_capabilities();
   void reboot();
 
   Node& node_;
   Array<AttachedPort> ports_;
+  bool keeps_links_ = false;
 };
 
 }  // namespace softib::fabric
