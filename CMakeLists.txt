@@ -44,10 +44,10 @@ function(softib_unite target)
   endforeach()
 endfunction()
 
-set(parts tools/softib)
+set(parts tools/native tools/softib)
 
 if(BUILD_TESTING)
-  list(APPEND parts tests/model tests/cli tests/verbs tests/fuzz tools/bench)
+  list(APPEND parts tests/model tests/native tests/cli tests/verbs tests/fuzz tools/bench)
 
   # The verbs tests run in the VM, so they link with the VM's libibverbs. Without apt, that is the host's.
   set(tree ${CMAKE_SYSROOT})

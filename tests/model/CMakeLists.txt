@@ -15,12 +15,13 @@ set(model_dir ${PROJECT_SOURCE_DIR}/drivers/infiniband/hw/softib/model)
 
 file(GLOB model_sources CONFIGURE_DEPENDS
   ${model_dir}/*/*.cpp ${model_dir}/*/*/*.cpp
-  support/os_*.cpp support/driver.cpp support/chain.cpp support/network.cpp)
+  support/os_*.cpp support/driver.cpp support/chain.cpp support/network.cpp
+  ${PROJECT_SOURCE_DIR}/tools/native/os/crc.cpp ${PROJECT_SOURCE_DIR}/tools/native/os/scheduler.cpp)
 add_library(softib_model STATIC ${model_sources})
 softib_unite(softib_model)
 target_include_directories(softib_model PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${model_dir} ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(softib_model PUBLIC ZLIB::ZLIB Threads::Threads)
+target_link_libraries(softib_model PUBLIC softib_native_headers ZLIB::ZLIB Threads::Threads)
 target_compile_options(softib_model PUBLIC -fsanitize=${SOFTIB_SANITIZE} -fno-sanitize-recover=all)
 # A record of the C interfaces takes 0 for each field that a test leaves out.
 target_compile_options(softib_model PUBLIC -Wno-missing-field-initializers)

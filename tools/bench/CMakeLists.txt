@@ -6,14 +6,9 @@ target_link_libraries(bench_verbs PRIVATE verbs_support)
 
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
-  find_package(ZLIB REQUIRED)
-  set(model_dir ${PROJECT_SOURCE_DIR}/drivers/infiniband/hw/softib/model)
   set(support ${PROJECT_SOURCE_DIR}/tests/model/support)
-  file(GLOB sources CONFIGURE_DEPENDS ${model_dir}/*/*.cpp ${model_dir}/*/*/*.cpp)
-  add_executable(bench_native EXCLUDE_FROM_ALL native_bench.cpp native_sync.cpp ${sources}
-    ${support}/os_memory.cpp ${support}/os_work.cpp ${support}/driver.cpp ${support}/chain.cpp)
+  add_executable(bench_native EXCLUDE_FROM_ALL native_bench.cpp ${support}/driver.cpp ${support}/chain.cpp)
   softib_unite(bench_native)
-  target_include_directories(bench_native PRIVATE
-    ${PROJECT_SOURCE_DIR}/include ${model_dir} ${PROJECT_SOURCE_DIR}/tests/model)
-  target_link_libraries(bench_native PRIVATE benchmark::benchmark_main ZLIB::ZLIB)
+  target_include_directories(bench_native PRIVATE ${PROJECT_SOURCE_DIR}/tests/model)
+  target_link_libraries(bench_native PRIVATE softib_native_model benchmark::benchmark_main)
 endif()

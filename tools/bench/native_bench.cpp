@@ -2,12 +2,32 @@
 // The model on this machine's own CPU, where no emulation distorts its costs.
 #include <benchmark/benchmark.h>
 
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "fabric/switch/forward.hpp"
 #include "fabric/switch/mad_packet.hpp"
 #include "fabric/topology/fabric.hpp"
 #include "support/chain.hpp"
+#include "support/host.hpp"
+#include "support/sim.hpp"
+
+// Large buffers start on a page, as in a kernel. Some CPUs copy far slower between odd offsets.
+void* operator new(std::size_t size) {
+  constexpr std::size_t kPage = 4096;
+  return size < kPage ? std::malloc(size) : std::aligned_alloc(kPage, (size / kPage + 1) * kPage);
+}
+
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
+
+void softib::host::fail(const std::string& message) {
+  std::fprintf(stderr, "%s\n", message.c_str());
+  std::abort();
+}
+
+bool softib::sim::lock_held() { return false; }
 
 namespace softib::driver {
 namespace {

@@ -2,8 +2,6 @@
 // os.h's memory on the host, counted and able to fail; and its remaining helpers.
 #include <softib/os.h>
 
-#include <zlib.h>
-
 #include <cstdlib>
 #include <mutex>
 #include <optional>
@@ -80,13 +78,6 @@ void softib_os_free(void* memory) {
     sim::sizes.erase(memory);
     std::free(memory);
   }
-}
-
-std::uint32_t softib_os_crc32(std::uint32_t crc, const void* data, std::size_t length) {
-  if (length == 0) {
-    return crc;
-  }
-  return ~static_cast<std::uint32_t>(crc32_z(~crc, static_cast<const Bytef*>(data), length));
 }
 
 void softib_os_warn(const char* file, int line, const char* condition) {
