@@ -71,6 +71,10 @@ struct ManagedPort : Immovable {
   }
 
   [[nodiscard]] std::uint8_t vl_for(std::uint8_t input, std::uint8_t sl) const {
+    // Each hop of most traffic would otherwise work out a whole map.
+    if (sl == 0 && vl_maps.all_default()) [[likely]] {
+      return 0;
+    }
     return static_cast<std::uint8_t>(vl_map(input) >> (60 - 4 * (sl & 15)) & 15);
   }
 

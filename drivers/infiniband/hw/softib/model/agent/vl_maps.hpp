@@ -24,6 +24,8 @@ class VlMaps {
     return kEightLanes & kEachNibble * (lanes - 1);
   }
 
+  [[nodiscard]] bool all_default() const { return words_.stored().empty(); }
+
   // If memory runs out, it changes nothing and returns false. May sleep.
   [[nodiscard]] bool set(std::uint8_t input, std::uint64_t map) {
     const std::size_t word = input / kFlagsPerWord;

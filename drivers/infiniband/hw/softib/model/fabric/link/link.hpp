@@ -40,7 +40,9 @@ class Link : public Retirable, Immovable {
 
   // For the data path, in a read section. A link that is_plain() needs none of the others.
 
-  [[nodiscard]] Port* far_end(const Port& end) const { return ends_[&end == ends_[0] ? 1 : 0]; }
+  [[nodiscard]] Port* far_end(const Port& end) const {
+    return &end == ends_[0] ? ends_[1] : ends_[0];
+  }
   [[nodiscard]] bool is_plain() const { return plain_.get(); }
   // Of the next packets, how many to carry() as one burst: those that it leaves alone, or else 1.
   virtual std::uint32_t clear_run(const Port& /*from*/, std::uint32_t /*packets*/) { return 1; }

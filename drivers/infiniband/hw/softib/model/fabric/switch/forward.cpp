@@ -60,15 +60,13 @@ bool exceeds_mtu(const Port& out, const Burst& burst) {
 }
 
 // The link layer's checks of what is about to leave, which also choose its lane.
-[[gnu::always_inline]] inline bool may_leave(Port& out, const Link* link, std::uint8_t input,
-                                             Burst& burst) {
-  // The port may have got a cable, and come up, since its link was read.
-  const PortState state = link != nullptr ? out.state.get() : PortState::kDown;
+[[gnu::always_inline]] inline bool may_leave(Port& out, std::uint8_t input, Burst& burst) {
+  const PortState state = out.state.get();
   if (exceeds_mtu(out, burst)) [[unlikely]] {
     return refuse_at(out, burst, DropReason::kTooLong);
   }
   if (burst.vl == kManagementVl) {
-    return state != PortState::kDown || (link != nullptr && is_parting_reply(out, burst)) ||
+    return state != PortState::kDown || is_parting_reply(out, burst) ||
            refuse_at(out, burst, DropReason::kNotActive);
   }
   if (state != PortState::kActive) [[unlikely]] {
@@ -184,7 +182,11 @@ class Walk {
     for (;; alike = false) {
       Port& out = *hop.out;
       Link* link = out.link.get();
-      const bool plain = link == nullptr || link->is_plain();
+      if (link == nullptr) [[unlikely]] {
+        drop(out, burst, DropReason::kNotActive);
+        return true;
+      }
+      const bool plain = link->is_plain();
       if (burst.packets > 1 && (!plain || exceeds_mtu(out, burst)) && !alike) {
         return false;
       }
@@ -192,17 +194,17 @@ class Walk {
         drop(out.node->port(hop.input), burst, DropReason::kLooping);
         return true;
       }
-      if (!may_leave(out, link, hop.input, burst)) {
+      if (!may_leave(out, hop.input, burst)) {
         return true;
       }
-      if (!plain && !cross(out, *link, burst, hop.count, runner_)) [[unlikely]] {
-        return true;
-      }
-      Port& in = *link->far_end(out);
+      Port* const far_end = link->far_end(out);
       if (plain) [[likely]] {
         traffic.vl = burst.vl;
-        out.sent.add(traffic, out.counters, in.counters);
+        out.sent.add(traffic, out.counters, far_end->counters);
+      } else if (!cross(out, *link, burst, hop.count, runner_)) {
+        return true;
       }
+      Port& in = *far_end;
       hop.out = may_enter(in, burst) ? relay(in, burst) : nullptr;
       hop.input = in.number;
       if (hop.out == nullptr) {
@@ -298,7 +300,8 @@ class Walk {
   Port* copy_across(Port& out, std::uint8_t input, Burst& packet, std::uint8_t hops) {
     Link* link = out.link.get();
     const bool across =
-        may_leave(out, link, input, packet) && cross(out, *link, packet, hops, runner_);
+        link != nullptr ? may_leave(out, input, packet) && cross(out, *link, packet, hops, runner_)
+                        : refuse_at(out, packet, DropReason::kNotActive);
     return across && may_enter(*link->far_end(out), packet) ? link->far_end(out) : nullptr;
   }
 

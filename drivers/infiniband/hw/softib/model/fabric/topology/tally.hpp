@@ -78,7 +78,8 @@ class Tallies {
   // Moves them into the counters.
   void settle(agent::Counters& out, agent::Counters& in) {
     auto* others = others_.get();
-    for (std::uint8_t sl = 0; sl < (others != nullptr ? agent::kLevels : 1); ++sl) {
+    const std::uint8_t levels = others != nullptr ? agent::kLevels : 1;
+    for (std::uint8_t sl = 0; sl < levels; ++sl) {
       if (Tally& each = sl == 0 ? sl0_ : (*others)[sl]; !each.empty()) {
         start_afresh(&each, {0, 0, sl, 0, false}, out, in);
       }
