@@ -69,7 +69,7 @@ struct softib_cursor {
 /**
  * struct softib_request - a command, or a turn of a dump
  * @message: the request; the same in each turn
- * @client: who sent it; may be NULL for a dump
+ * @client: who sent it; a dump needs none
  * @cursor: NULL unless NLM_F_DUMP is set
  * @reply: sends the reply or adds an entry to the dump, and may sleep. Gives
  *	-EMSGSIZE if the entry has to wait for the next turn

@@ -15,7 +15,7 @@ set(model_dir ${PROJECT_SOURCE_DIR}/drivers/infiniband/hw/softib/model)
 
 file(GLOB model_sources CONFIGURE_DEPENDS
   ${model_dir}/*/*.cpp ${model_dir}/*/*/*.cpp
-  support/os_*.cpp support/driver.cpp support/chain.cpp support/network.cpp
+  support/os_*.cpp support/driver.cpp support/chain.cpp support/network.cpp support/control_host.cpp
   ${PROJECT_SOURCE_DIR}/tools/native/os/crc.cpp ${PROJECT_SOURCE_DIR}/tools/native/os/scheduler.cpp)
 add_library(softib_model STATIC ${model_sources})
 softib_unite(softib_model)

@@ -11,22 +11,26 @@ from typing import Callable
 from netlink_protocol import (
     A_ATTACH,
     A_DEVICE,
+    A_GENERATION,
     A_NODE_GUID,
     A_PORT_NUM,
+    ADD_NODE,
     LOAD_ADD,
     LOAD_BEGIN,
     LOAD_COMMIT,
     NESTED,
+    REMOVE_NODE,
+    UPDATE,
     Control,
     attr,
     cable,
+    edit,
     node,
     number,
-    parse,
 )
 
-FABRIC_GET, ATTACH, DETACH, CAPTURE_START, CAPTURE_STOP = 1, 7, 8, 13, 14
-REMOTE_SET, A_GENERATION, A_REMOTE = 19, 2, 17
+ATTACH, DETACH, CAPTURE_START, CAPTURE_STOP = 7, 8, 13, 14
+REMOTE_SET, A_REMOTE = 19, 17
 ERROR = 2
 RECORDS = node(0x100) + node(0x200) + node(0x300) + cable(0, 1)
 
@@ -59,8 +63,7 @@ class Failslab(unittest.TestCase):
         return all(self.succeeds(*step) for step in steps)
 
     def generation(self) -> bytes:
-        self.control.request(self.control.family_id, FABRIC_GET, b"", flags=1)
-        return parse(self.control.recv(8192)[20:])[A_GENERATION]
+        return self.control.fabric()[A_GENERATION]
 
     def fail_only_near_softib(self) -> None:
         """Spares each allocation that has no frame of softib's among its nearest callers."""
@@ -138,6 +141,13 @@ class Failslab(unittest.TestCase):
         self.fail_each(
             lambda: self.succeeds(REMOTE_SET, port_of(0x300) + attr(A_REMOTE | NESTED, ends)),
             lambda: self.succeeds(REMOTE_SET, port_of(0x300)),
+        )
+
+    def test_update_with_a_listener(self) -> None:
+        self.enterContext(Control()).join(b"events")
+        self.fail_each(
+            lambda: self.succeeds(UPDATE, edit(ADD_NODE, node(0x400))),
+            lambda: self.succeeds(UPDATE, edit(REMOVE_NODE, node(0x400))),
         )
 
     def test_capture(self) -> None:

@@ -24,7 +24,7 @@ SPEC: Item = yaml.safe_load((TOP / SOURCE).read_text())
 SETS = {s["name"]: s for s in SPEC["attribute-sets"]}
 WHOLE_SETS = [s for s in SETS.values() if "subset-of" not in s]
 OPERATIONS = SPEC["operations"]["list"]
-COMMANDS = [op for op in OPERATIONS if "do" in op or "dump" in op]
+COMMANDS = [op for op in OPERATIONS if "event" not in op]
 
 
 def lower(name: str) -> str:
@@ -102,7 +102,7 @@ def uapi_header() -> Lines:
     yield "#ifndef _UAPI_RDMA_SOFTIB_NETLINK_H\n#define _UAPI_RDMA_SOFTIB_NETLINK_H\n"
     yield f'#define SOFTIB_NL_FAMILY_NAME "{SPEC["name"]}"'
     yield f"#define SOFTIB_NL_FAMILY_VERSION {SPEC['version']}"
-    for group in SPEC.get("mcast-groups", {}).get("list", []):
+    for group in SPEC["mcast-groups"]["list"]:
         yield f'#define SOFTIB_NL_GROUP_{upper(group["name"])} "{group["name"]}"'
 
     for item in SPEC["definitions"]:

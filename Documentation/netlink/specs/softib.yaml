@@ -220,8 +220,7 @@ attribute-sets:
     doc: A node is found if it matches any of these.
     attributes:
       - {name: pad, type: pad}
-      - {name: text, type: string, checks: {max-len: 64},
-         doc: "within its description, or its device"}
+      - {name: text, type: string, doc: "whole words of its description, or the name of its device"}
       - {name: guid, type: u64, doc: of the node or a port}
       - {name: lid, type: u16, doc: that a port answers to}
   - name: event
@@ -263,9 +262,6 @@ attribute-sets:
   - name: routes-request
     subset-of: routes
     attributes: [{name: next}]
-  - name: fault-request
-    subset-of: fault
-    attributes: [{name: loss}, {name: corrupt}, {name: delay-ns}, {name: seed}]
 
 operations:
   name-prefix: softib-nl-cmd-
@@ -273,18 +269,18 @@ operations:
     - name: fabric-get
       doc: replies with GENERATION, NODE_COUNT, DEFAULTS, EVENT_COUNT and INCIDENT_COUNT
       attribute-set: main
-      do: {reply: {attributes: [generation, node-count, defaults]}}
+      do: {reply: {attributes: [generation, node-count, defaults, event-count, incident-count]}}
     - name: node-get
       doc: >-
         dumps a NODE in each message: of all nodes, of those of each NODE_GUID that exists, or of
         those that a SEARCH finds
       attribute-set: main
-      dump: {reply: {attributes: [node]}}
+      dump: {request: {attributes: [node-guid, search]}, reply: {attributes: [node]}}
     - name: port-get
       doc: >-
         dumps a PORT in each message: of all nodes, or of those of each NODE_GUID that exists
       attribute-set: main
-      dump: {reply: {attributes: [port]}}
+      dump: {request: {attributes: [node-guid]}, reply: {attributes: [port]}}
     - name: load-begin
       doc: >-
         starts to stage a fabric, with optional DEFAULTS. It belongs to the socket, replaces one
@@ -322,7 +318,7 @@ operations:
         Pulling all is always the node's
       attribute-set: main
       flags: [admin-perm]
-      do: {request: {attributes: [node-guid, port-num, plugged]}}
+      do: {request: {attributes: [node-guid, port-num, plugged, drain]}}
     - name: fault-set
       doc: gives the cable of NODE_GUID's PORT_NUM the FAULT, or without one clears it
       attribute-set: main
@@ -389,10 +385,10 @@ operations:
     - name: incident-totals
       doc: >-
         dumps an INCIDENT for each port and each reason that it has had, with only NODE_GUID,
-        PORT_NUM, REASON and COUNT
+        PORT_NUM, REASON and COUNT: of all nodes, or of those of each NODE_GUID that exists
       attribute-set: main
       flags: [admin-perm]
-      dump: {reply: {attributes: [incident]}}
+      dump: {request: {attributes: [node-guid]}, reply: {attributes: [incident]}}
     - name: routes-get
       doc: >-
         follows the switches' tables between the ports that NODE_GUID's PORT_NUM reaches, and
@@ -410,11 +406,15 @@ operations:
     - name: update
       doc: >-
         makes each EDIT to the live fabric, in order, or none. With MORE, only stages them for the
-        socket's next UPDATE. With DRY_RUN, only checks them. With GENERATION, fails with ESTALE if
-        that has passed
+        socket's next UPDATE, and a refusal drops them. With DRY_RUN instead, only checks them. With
+        GENERATION, fails with ESTALE if that has passed
       attribute-set: main
+      flags: [admin-perm]
+      do: {request: {attributes: [edit, more, dry-run, generation]}}
     - name: event
-      doc: from the server to a group, an EVENT
+      doc: >-
+        from the server to a group, an EVENT. Those named "incident" go to the group "incidents",
+        which needs CAP_NET_ADMIN, and the others to "events"
       attribute-set: main
       event: {attributes: [event]}
       mcgrp: events

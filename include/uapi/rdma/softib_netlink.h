@@ -135,7 +135,8 @@ enum softib_nl_cmd {
 	SOFTIB_NL_CMD_INCIDENT_LIST,	/* dumps a recent INCIDENT in each message */
 	/*
 	 * dumps an INCIDENT for each port and each reason that it has had, with only
-	 * NODE_GUID, PORT_NUM, REASON and COUNT
+	 * NODE_GUID, PORT_NUM, REASON and COUNT: of all nodes, or of those of each
+	 * NODE_GUID that exists
 	 */
 	SOFTIB_NL_CMD_INCIDENT_TOTALS,
 	/*
@@ -151,15 +152,20 @@ enum softib_nl_cmd {
 	SOFTIB_NL_CMD_PING_EXPLAIN,
 	/*
 	 * makes each EDIT to the live fabric, in order, or none. With MORE, only stages
-	 * them for the socket's next UPDATE. With DRY_RUN, only checks them. With
-	 * GENERATION, fails with ESTALE if that has passed
+	 * them for the socket's next UPDATE, and a refusal drops them. With DRY_RUN
+	 * instead, only checks them. With GENERATION, fails with ESTALE if that has
+	 * passed
 	 */
 	SOFTIB_NL_CMD_UPDATE,
-	SOFTIB_NL_CMD_EVENT,		/* from the server to a group, an EVENT */
+	/*
+	 * from the server to a group, an EVENT. Those named "incident" go to the group
+	 * "incidents", which needs CAP_NET_ADMIN, and the others to "events"
+	 */
+	SOFTIB_NL_CMD_EVENT,
 };
 
 enum softib_nl_attr {
-	SOFTIB_NL_A_GENERATION = 2,	/* out: u32, changes with each commit or update */
+	SOFTIB_NL_A_GENERATION = 2,	/* u32, changes with each commit or update */
 	SOFTIB_NL_A_NODE_COUNT = 3,	/* out: u32 */
 	SOFTIB_NL_A_DEFAULTS = 4,	/* nest, softib_nl_defaults_attr */
 	SOFTIB_NL_A_NODE = 5,		/* nest, softib_nl_node_attr */
@@ -177,11 +183,11 @@ enum softib_nl_attr {
 	SOFTIB_NL_A_REMOTE = 17,	/* nest, softib_nl_remote_attr */
 	SOFTIB_NL_A_INCIDENT = 18,	/* out: nest, softib_nl_incident_attr */
 	SOFTIB_NL_A_ROUTES = 19,	/* nest, softib_nl_routes_attr */
-	SOFTIB_NL_A_EDIT = 20,		/* out: nest, softib_nl_edit_attr */
-	SOFTIB_NL_A_MORE = 21,		/* out: flag */
-	SOFTIB_NL_A_DRY_RUN = 22,	/* out: flag */
-	SOFTIB_NL_A_DRAIN = 23,		/* out: flag */
-	SOFTIB_NL_A_SEARCH = 24,	/* out: nest, softib_nl_search_attr */
+	SOFTIB_NL_A_EDIT = 20,		/* nest, softib_nl_edit_attr */
+	SOFTIB_NL_A_MORE = 21,		/* flag */
+	SOFTIB_NL_A_DRY_RUN = 22,	/* flag */
+	SOFTIB_NL_A_DRAIN = 23,		/* flag */
+	SOFTIB_NL_A_SEARCH = 24,	/* nest, softib_nl_search_attr */
 	SOFTIB_NL_A_EVENT = 25,		/* out: nest, softib_nl_event_attr */
 	SOFTIB_NL_A_EVENT_COUNT = 26,	/* out: u64, the last SERIAL of the first group */
 	SOFTIB_NL_A_INCIDENT_COUNT = 27,	/* out: u64, and of the second */
@@ -259,11 +265,11 @@ enum softib_nl_fault_attr {
 	SOFTIB_NL_FAULT_CORRUPT = 3,	/* u32, a probability */
 	SOFTIB_NL_FAULT_DELAY_NS = 4,	/* u64 */
 	SOFTIB_NL_FAULT_SEED = 5,	/* u64 */
-	SOFTIB_NL_FAULT_FLAP_PERIOD_NS = 6,	/* out: u64, the link goes down once in each */
-	SOFTIB_NL_FAULT_FLAP_DOWN_NS = 7,	/* out: u64, for so long */
-	SOFTIB_NL_FAULT_FLAP_RANDOM = 8,	/* out: flag, SEED varies those times */
-	SOFTIB_NL_FAULT_WIDTH = 9,	/* out: u8, the most lanes that it trains to */
-	SOFTIB_NL_FAULT_SPEED = 10,	/* out: u8, softib_nl_speed, likewise */
+	SOFTIB_NL_FAULT_FLAP_PERIOD_NS = 6,	/* u64, the link goes down once in each */
+	SOFTIB_NL_FAULT_FLAP_DOWN_NS = 7,	/* u64, for so long */
+	SOFTIB_NL_FAULT_FLAP_RANDOM = 8,	/* flag, SEED varies those times */
+	SOFTIB_NL_FAULT_WIDTH = 9,	/* u8, the most lanes that it trains to */
+	SOFTIB_NL_FAULT_SPEED = 10,	/* u8, softib_nl_speed, likewise */
 
 	__SOFTIB_NL_FAULT_COUNT,
 	SOFTIB_NL_FAULT_MAX = __SOFTIB_NL_FAULT_COUNT - 1
@@ -350,16 +356,16 @@ enum softib_nl_routes_attr {
 
 /* A step of an update. Each needs OP, and a NODE with a GUID. */
 enum softib_nl_edit_attr {
-	SOFTIB_NL_EDIT_OP = 2,		/* out: u8, softib_nl_edit_op */
-	SOFTIB_NL_EDIT_NODE = 3,	/* out: nest, softib_nl_node_attr */
-	SOFTIB_NL_EDIT_PORT_NUM = 4,	/* out: u8 */
-	SOFTIB_NL_EDIT_PORT_GUID = 5,	/* out: u64 */
-	SOFTIB_NL_EDIT_LID = 6,		/* out: u16 */
-	SOFTIB_NL_EDIT_LMC = 7,		/* out: u8 */
-	SOFTIB_NL_EDIT_PEER_GUID = 8,	/* out: u64, of a node */
-	SOFTIB_NL_EDIT_PEER_NUM = 9,	/* out: u8 */
-	SOFTIB_NL_EDIT_WIDTH = 10,	/* out: u8, lanes; optional */
-	SOFTIB_NL_EDIT_SPEED = 11,	/* out: u8, softib_nl_speed, optional */
+	SOFTIB_NL_EDIT_OP = 2,		/* u8, softib_nl_edit_op */
+	SOFTIB_NL_EDIT_NODE = 3,	/* nest, softib_nl_node_attr */
+	SOFTIB_NL_EDIT_PORT_NUM = 4,	/* u8 */
+	SOFTIB_NL_EDIT_PORT_GUID = 5,	/* u64 */
+	SOFTIB_NL_EDIT_LID = 6,		/* u16 */
+	SOFTIB_NL_EDIT_LMC = 7,		/* u8 */
+	SOFTIB_NL_EDIT_PEER_GUID = 8,	/* u64, of a node */
+	SOFTIB_NL_EDIT_PEER_NUM = 9,	/* u8 */
+	SOFTIB_NL_EDIT_WIDTH = 10,	/* u8, lanes; optional */
+	SOFTIB_NL_EDIT_SPEED = 11,	/* u8, softib_nl_speed, optional */
 
 	__SOFTIB_NL_EDIT_COUNT,
 	SOFTIB_NL_EDIT_MAX = __SOFTIB_NL_EDIT_COUNT - 1
@@ -367,10 +373,10 @@ enum softib_nl_edit_attr {
 
 /* A node is found if it matches any of these. */
 enum softib_nl_search_attr {
-	/* out: string, max-len 64, within its description, or its device */
+	/* string, whole words of its description, or the name of its device */
 	SOFTIB_NL_SEARCH_TEXT = 2,
-	SOFTIB_NL_SEARCH_GUID = 3,	/* out: u64, of the node or a port */
-	SOFTIB_NL_SEARCH_LID = 4,	/* out: u16, that a port answers to */
+	SOFTIB_NL_SEARCH_GUID = 3,	/* u64, of the node or a port */
+	SOFTIB_NL_SEARCH_LID = 4,	/* u16, that a port answers to */
 
 	__SOFTIB_NL_SEARCH_COUNT,
 	SOFTIB_NL_SEARCH_MAX = __SOFTIB_NL_SEARCH_COUNT - 1

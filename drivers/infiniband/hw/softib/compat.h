@@ -69,6 +69,10 @@ hrtimer_setup(struct hrtimer *timer,
 #define softib_tunnel_socket(socket) (socket)
 #endif
 
+#ifndef HAVE_GENL_MCAST_CAP
+#define GENL_MCAST_CAP_NET_ADMIN GENL_UNS_ADMIN_PERM
+#endif
+
 /* A kernel with a setting for privileged Q_Keys enforces it in uverbs. */
 static inline bool softib_may_set_privileged_qkey(void)
 {

@@ -4,10 +4,19 @@
 static const struct nla_policy fabric_get_policy[SOFTIB_NL_A_MAX + 1] = {
 };
 
+static const struct nla_policy search_nest_policy[] = {
+	[SOFTIB_NL_SEARCH_TEXT] = { .type = NLA_NUL_STRING },
+	[SOFTIB_NL_SEARCH_GUID] = { .type = NLA_U64 },
+	[SOFTIB_NL_SEARCH_LID] = { .type = NLA_U16 },
+};
+
 static const struct nla_policy node_get_policy[SOFTIB_NL_A_MAX + 1] = {
+	[SOFTIB_NL_A_NODE_GUID] = { .type = NLA_U64 },
+	[SOFTIB_NL_A_SEARCH] = NLA_POLICY_NESTED(search_nest_policy),
 };
 
 static const struct nla_policy port_get_policy[SOFTIB_NL_A_MAX + 1] = {
+	[SOFTIB_NL_A_NODE_GUID] = { .type = NLA_U64 },
 };
 
 static const struct nla_policy defaults_nest_policy[] = {
@@ -77,19 +86,25 @@ static const struct nla_policy link_set_policy[SOFTIB_NL_A_MAX + 1] = {
 	[SOFTIB_NL_A_NODE_GUID] = { .type = NLA_U64 },
 	[SOFTIB_NL_A_PORT_NUM] = { .type = NLA_U8 },
 	[SOFTIB_NL_A_PLUGGED] = NLA_POLICY_MAX(NLA_U8, 1),
+	[SOFTIB_NL_A_DRAIN] = { .type = NLA_FLAG },
 };
 
-static const struct nla_policy fault_request_nest_policy[] = {
+static const struct nla_policy fault_nest_policy[] = {
 	[SOFTIB_NL_FAULT_LOSS] = { .type = NLA_U32 },
 	[SOFTIB_NL_FAULT_CORRUPT] = { .type = NLA_U32 },
 	[SOFTIB_NL_FAULT_DELAY_NS] = { .type = NLA_U64 },
 	[SOFTIB_NL_FAULT_SEED] = { .type = NLA_U64 },
+	[SOFTIB_NL_FAULT_FLAP_PERIOD_NS] = { .type = NLA_U64 },
+	[SOFTIB_NL_FAULT_FLAP_DOWN_NS] = { .type = NLA_U64 },
+	[SOFTIB_NL_FAULT_FLAP_RANDOM] = { .type = NLA_FLAG },
+	[SOFTIB_NL_FAULT_WIDTH] = { .type = NLA_U8 },
+	[SOFTIB_NL_FAULT_SPEED] = { .type = NLA_U8 },
 };
 
 static const struct nla_policy fault_set_policy[SOFTIB_NL_A_MAX + 1] = {
 	[SOFTIB_NL_A_NODE_GUID] = { .type = NLA_U64 },
 	[SOFTIB_NL_A_PORT_NUM] = { .type = NLA_U8 },
-	[SOFTIB_NL_A_FAULT] = NLA_POLICY_NESTED(fault_request_nest_policy),
+	[SOFTIB_NL_A_FAULT] = NLA_POLICY_NESTED(fault_nest_policy),
 };
 
 static const struct nla_policy counter_get_policy[SOFTIB_NL_A_MAX + 1] = {
@@ -150,6 +165,7 @@ static const struct nla_policy incident_list_policy[SOFTIB_NL_A_MAX + 1] = {
 };
 
 static const struct nla_policy incident_totals_policy[SOFTIB_NL_A_MAX + 1] = {
+	[SOFTIB_NL_A_NODE_GUID] = { .type = NLA_U64 },
 };
 
 static const struct nla_policy routes_request_nest_policy[] = {
@@ -166,6 +182,26 @@ static const struct nla_policy ping_explain_policy[SOFTIB_NL_A_MAX + 1] = {
 	[SOFTIB_NL_A_NODE_GUID] = { .type = NLA_U64 },
 	[SOFTIB_NL_A_PORT_NUM] = { .type = NLA_U8 },
 	[SOFTIB_NL_A_PING] = NLA_POLICY_NESTED(ping_request_nest_policy),
+};
+
+static const struct nla_policy edit_nest_policy[] = {
+	[SOFTIB_NL_EDIT_OP] = { .type = NLA_U8 },
+	[SOFTIB_NL_EDIT_NODE] = NLA_POLICY_NESTED(node_request_nest_policy),
+	[SOFTIB_NL_EDIT_PORT_NUM] = { .type = NLA_U8 },
+	[SOFTIB_NL_EDIT_PORT_GUID] = { .type = NLA_U64 },
+	[SOFTIB_NL_EDIT_LID] = { .type = NLA_U16 },
+	[SOFTIB_NL_EDIT_LMC] = { .type = NLA_U8 },
+	[SOFTIB_NL_EDIT_PEER_GUID] = { .type = NLA_U64 },
+	[SOFTIB_NL_EDIT_PEER_NUM] = { .type = NLA_U8 },
+	[SOFTIB_NL_EDIT_WIDTH] = { .type = NLA_U8 },
+	[SOFTIB_NL_EDIT_SPEED] = { .type = NLA_U8 },
+};
+
+static const struct nla_policy update_policy[SOFTIB_NL_A_MAX + 1] = {
+	[SOFTIB_NL_A_EDIT] = NLA_POLICY_NESTED(edit_nest_policy),
+	[SOFTIB_NL_A_MORE] = { .type = NLA_FLAG },
+	[SOFTIB_NL_A_DRY_RUN] = { .type = NLA_FLAG },
+	[SOFTIB_NL_A_GENERATION] = { .type = NLA_U32 },
 };
 
 static const struct genl_ops commands[] = {
@@ -301,6 +337,13 @@ static const struct genl_ops commands[] = {
 		.cmd = SOFTIB_NL_CMD_PING_EXPLAIN,
 		.doit = serve_do,
 		.policy = ping_explain_policy,
+		.maxattr = SOFTIB_NL_A_MAX,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = SOFTIB_NL_CMD_UPDATE,
+		.doit = serve_do,
+		.policy = update_policy,
 		.maxattr = SOFTIB_NL_A_MAX,
 		.flags = GENL_ADMIN_PERM,
 	},

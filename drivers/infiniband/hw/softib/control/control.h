@@ -23,6 +23,9 @@ int softib_nl_init(struct softib_control *control);
 void softib_nl_exit(void);
 int softib_nl_send(struct softib_client *client, const struct softib_message *message);
 bool softib_nl_congested(struct softib_client *client);
+bool softib_nl_listening(void *host, enum softib_group group);
+void softib_nl_multicast(void *host, enum softib_group group,
+			 const struct softib_message *message);
 
 /* client.c */
 

@@ -59,16 +59,31 @@ static bool device_name(void *device, char name[SOFTIB_DEVICE_NAME_SIZE])
 	return !READ_ONCE(dev->released);
 }
 
+/* ib_core keeps copies of these. */
+static void device_changed(void *device, const struct softib_node_record *node)
+{
+	struct softib_dev *dev = device;
+
+	mutex_lock(&dev->modify_mutex);
+	memcpy(dev->ibdev.node_desc, node->description, sizeof(dev->ibdev.node_desc));
+	dev->ibdev.attrs.sys_image_guid = cpu_to_be64(node->sys_image_guid);
+	dev->ibdev.attrs.hw_ver = node->revision;
+	mutex_unlock(&dev->modify_mutex);
+}
+
 static const struct softib_control_ops ops = {
 	.create_device = create_device,
 	.publish_device = publish_device,
 	.destroy_device = destroy_device,
 	.device_name = device_name,
+	.device_changed = device_changed,
 	.name_is_foreign = softib_is_foreign_name,
 	.add_remote = softib_udp_add,
 	.remove_remote = softib_udp_remove,
 	.send = softib_nl_send,
 	.congested = softib_nl_congested,
+	.listening = softib_nl_listening,
+	.multicast = softib_nl_multicast,
 	.wall_clock_ns = ktime_get_real_ns,
 };
 

@@ -6,12 +6,19 @@
 #include <net/sock.h>
 #include <rdma/softib_netlink.h>
 
+#include "compat.h"
 #include "control.h"
 
 static int serve_do(struct sk_buff *skb, struct genl_info *info);
 static int serve_dump(struct sk_buff *skb, struct netlink_callback *cb);
 
 #include "commands.h"
+
+static const struct genl_multicast_group groups[SOFTIB_GROUP_COUNT] = {
+	[SOFTIB_GROUP_EVENTS] = { SOFTIB_NL_GROUP_EVENTS },
+	[SOFTIB_GROUP_INCIDENTS] = { SOFTIB_NL_GROUP_INCIDENTS,
+				     .flags = GENL_MCAST_CAP_NET_ADMIN },
+};
 
 /* There is one fabric, which every network namespace sees. */
 static struct genl_family family __ro_after_init = {
@@ -21,10 +28,15 @@ static struct genl_family family __ro_after_init = {
 	.parallel_ops = true,
 	.ops = commands,
 	.n_ops = ARRAY_SIZE(commands),
+	.mcgrps = groups,
+	.n_mcgrps = ARRAY_SIZE(groups),
 	.module = THIS_MODULE,
 };
 
 static struct softib_control *server;
+
+/* The fabric outlives the family, whose groups' numbers may then be another's. */
+static bool has_groups;
 
 /* A turn of a dump, and the datagram that it fills. */
 struct turn {
@@ -84,17 +96,63 @@ bool softib_nl_congested(struct softib_client *client)
 	return sk_rmem_alloc_get(sk) > READ_ONCE(sk->sk_rcvbuf) / 2;
 }
 
-/* Generic netlink has checked the sender's privilege, by the same description. */
-static int serve(struct softib_request *request, const struct nlmsghdr *nlh)
+/* Netlink keeps one mask of the groups that have members, for all namespaces. */
+bool softib_nl_listening(void *host, enum softib_group group)
 {
+	/* Pairs with the release in softib_nl_init(). */
+	return smp_load_acquire(&has_groups) && genl_has_listeners(&family, &init_net, group);
+}
+
+void softib_nl_multicast(void *host, enum softib_group group,
+			 const struct softib_message *message)
+{
+	struct sk_buff *skb = new_datagram(0, message, GFP_ATOMIC | __GFP_NOWARN);
+	struct sk_buff *copy;
+	struct net *net;
+
+	rcu_read_lock();
+	for_each_net_rcu(net) {
+		if (!READ_ONCE(has_groups))
+			break;
+		/* Joining takes CAP_NET_ADMIN only in the namespace, which any user can make. */
+		if (group == SOFTIB_GROUP_INCIDENTS && net->user_ns != &init_user_ns)
+			continue;
+
+		copy = skb ? skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN) : NULL;
+		if (copy)
+			genlmsg_multicast_netns(&family, net, copy, 0, group, GFP_ATOMIC);
+		else
+			genl_set_err(&family, net, 0, group, -ENOBUFS);
+	}
+	rcu_read_unlock();
+	consume_skb(skb);
+}
+
+/* Generic netlink has checked the sender's privilege, by the same description. */
+static int serve(struct softib_request *request, const struct sk_buff *skb,
+		 const struct nlmsghdr *nlh, struct netlink_ext_ack *extack)
+{
+	struct softib_nl_client *client = softib_client_of(skb);
 	const struct genlmsghdr *header = nlmsg_data(nlh);
+	int err;
+
+	if (!client) {
+		NL_SET_ERR_MSG(extack, "out of memory");
+		return -ENOMEM;
+	}
 
 	request->message.attrs = nlmsg_attrdata(nlh, GENL_HDRLEN);
 	request->message.length = nlmsg_attrlen(nlh, GENL_HDRLEN);
 	request->message.seq = nlh->nlmsg_seq;
 	request->message.cmd = header->cmd;
+	request->client = &client->client;
 	request->privileged = true;
-	return softib_control_serve(server, request);
+
+	err = softib_control_serve(server, request);
+	if (err && request->error.text[0])
+		extack->_msg = softib_client_keep(client, &request->error);
+
+	return err;
 }
 
 static int reply(struct softib_request *request, const struct softib_message *message)
@@ -104,21 +162,9 @@ static int reply(struct softib_request *request, const struct softib_message *me
 
 static int serve_do(struct sk_buff *skb, struct genl_info *info)
 {
-	struct softib_nl_client *client = softib_client_of(skb);
 	struct softib_request request = { .reply = reply };
-	int err;
 
-	if (!client) {
-		GENL_SET_ERR_MSG(info, "out of memory");
-		return -ENOMEM;
-	}
-
-	request.client = &client->client;
-	err = serve(&request, info->nlhdr);
-	if (err && request.error.text[0])
-		info->extack->_msg = softib_client_keep(client, &request.error);
-
-	return err;
+	return serve(&request, skb, info->nlhdr, info->extack);
 }
 
 static int add_entry(struct softib_request *request, const struct softib_message *message)
@@ -143,7 +189,7 @@ static int serve_dump(struct sk_buff *skb, struct netlink_callback *cb)
 
 	BUILD_BUG_ON(sizeof(*cursor) > sizeof(cb->ctx));
 
-	err = serve(&turn.request, cb->nlh);
+	err = serve(&turn.request, cb->skb, cb->nlh, cb->extack);
 	cb->seq = cursor->generation;
 	return err == -EMSGSIZE ? skb->len : err;
 }
@@ -158,14 +204,20 @@ int __init softib_nl_init(struct softib_control *control)
 		return err;
 
 	err = genl_register_family(&family);
-	if (err)
+	if (err) {
 		softib_clients_exit();
+		return err;
+	}
 
-	return err;
+	/* Whoever sees this also sees the groups' numbers. */
+	smp_store_release(&has_groups, true);
+	return 0;
 }
 
 void softib_nl_exit(void)
 {
+	WRITE_ONCE(has_groups, false);
+	synchronize_rcu();
 	genl_unregister_family(&family);
 	softib_clients_exit();
 }

@@ -2,8 +2,11 @@
 // A tap on a cable, whose packets go to a client. The tap's callbacks take turns.
 #pragma once
 
+#include <utility>
+
+#include "base/sync.hpp"
 #include "control/attributes.hpp"
-#include "control/subnet.hpp"
+#include "control/host.hpp"
 
 namespace softib::control {
 

@@ -68,7 +68,7 @@ bool serve_attach(Call& call) {
   }
   call.out.text(SOFTIB_NL_A_DEVICE, device->name.data());
   if (!call.send()) {
-    call.subnet.detach(device->guid, call);
+    call.subnet.detach(device->node.guid, call);
     return false;
   }
   return true;
@@ -85,12 +85,18 @@ bool serve_link_set(Call& call) {
   }
   const bool plugged = call.in.number(SOFTIB_NL_A_PLUGGED) != 0;
   softib_port_id id{};
-  if (call.in.has(SOFTIB_NL_A_PORT_NUM)) {
-    return call.find_port(id) &&
-           call.check(softib_fabric_set_link(call.fabric(), id, plugged, call.error));
+  id.port = call.in.number(SOFTIB_NL_A_PORT_NUM);
+  const bool one_port = call.in.has(SOFTIB_NL_A_PORT_NUM);
+  if (!call.find_node(id.node)) {
+    return false;
   }
-  return call.find_node(id.node) &&
-         call.check(softib_fabric_set_node_links(call.fabric(), id.node, plugged, call.error));
+  // To a drain, port 0 means all. As a request's PORT_NUM it has no cable, which set_link says.
+  if (call.in.has(SOFTIB_NL_A_DRAIN) && (!one_port || id.port != 0)) {
+    return call.check(softib_fabric_drain(call.fabric(), id, !plugged, call.error));
+  }
+  return call.check(
+      one_port ? softib_fabric_set_link(call.fabric(), id, plugged, call.error)
+               : softib_fabric_set_node_links(call.fabric(), id.node, plugged, call.error));
 }
 
 bool serve_fault_set(Call& call) {
@@ -100,6 +106,11 @@ bool serve_fault_set(Call& call) {
   fault.corrupt = in.number(SOFTIB_NL_FAULT_CORRUPT);
   fault.delay_ns = in.number(SOFTIB_NL_FAULT_DELAY_NS);
   fault.seed = in.number(SOFTIB_NL_FAULT_SEED);
+  fault.flap_period_ns = in.number(SOFTIB_NL_FAULT_FLAP_PERIOD_NS);
+  fault.flap_down_ns = in.number(SOFTIB_NL_FAULT_FLAP_DOWN_NS);
+  fault.flap_random = in.has(SOFTIB_NL_FAULT_FLAP_RANDOM);
+  fault.width = in.number(SOFTIB_NL_FAULT_WIDTH);
+  fault.speed = in.number(SOFTIB_NL_FAULT_SPEED);
   softib_port_id id{};
   return call.find_port(id) &&
          call.check(softib_fabric_set_fault(call.fabric(), id, &fault, call.error));

@@ -8,14 +8,49 @@ namespace {
 // What a cursor's places hold.
 enum Place { kNodePlace, kPortPlace, kReasonPlace };
 
+// Moves on to the first node from there that a search finds, by its device too.
+bool search_from(Call& call, const Attributes& in, std::uint32_t& node) {
+  softib_search search{in[SOFTIB_NL_SEARCH_TEXT].text(), in.number(SOFTIB_NL_SEARCH_GUID), 0};
+  search.lid = in.number(SOFTIB_NL_SEARCH_LID);
+  const Device* device = call.subnet.device_named(search.text);
+  std::uint32_t named = 0;
+  const bool by_device = device != nullptr &&
+                         softib_fabric_find_guid(call.fabric(), device->node.guid, &named) == 0 &&
+                         named >= node;
+  const bool found = softib_fabric_search(call.fabric(), &search, &node) == 0;
+  if (by_device && (!found || named < node)) {
+    node = named;
+  }
+  return found || by_device;
+}
+
+// Of those that the request asks for. The cursor counts its GUIDs if it has any, or else nodes.
 template <typename Visit>
 bool for_each_node(Call& call, Visit visit) {
-  softib_cursor& cursor = *call.request.cursor;
-  cursor.generation = call.subnet.generation();
+  call.request.cursor->generation = call.subnet.generation();
+  std::uint32_t& place = call.request.cursor->place[kNodePlace];
+  const Attribute search = call.in[SOFTIB_NL_A_SEARCH];
   softib_node_state state;
-  for (std::uint32_t& node = cursor.place[kNodePlace];
-       softib_fabric_query_node(call.fabric(), node, &state) == 0; ++node) {
-    if (!visit(node, state)) {
+  if (!call.in.has(SOFTIB_NL_A_NODE_GUID)) {
+    for (; (!search || search_from(call, Attributes(search.payload), place)) &&
+           softib_fabric_query_node(call.fabric(), place, &state) == 0;
+         ++place) {
+      if (!visit(place, state)) {
+        return false;
+      }
+    }
+    return true;
+  }
+  if (search) {
+    return call.refuse(kInvalid, "a dump goes by GUIDs or by a search, not both");
+  }
+  Attributes rest = call.in;
+  for (std::uint32_t i = 0; i < place; ++i) {
+    rest.take();
+  }
+  for (std::uint32_t node = 0; const Attribute guid = rest.take(); ++place) {
+    if (softib_fabric_find_guid(call.fabric(), guid.number(), &node) == 0 &&
+        softib_fabric_query_node(call.fabric(), node, &state) == 0 && !visit(node, state)) {
       return false;
     }
   }
@@ -51,14 +86,20 @@ void put_remote(Writer& out, const softib_remote_ends& ends, std::uint8_t far_ve
 }
 
 void put_fault(Writer& out, const softib_fault& fault) {
-  if (fault.loss == 0 && fault.corrupt == 0 && fault.delay_ns == 0) {
+  if (fault.loss == 0 && fault.corrupt == 0 && fault.delay_ns == 0 && fault.flap_period_ns == 0 &&
+      fault.width == 0 && fault.speed == 0) {
     return;
   }
   out.open(SOFTIB_NL_PORT_FAULT)
       .put(SOFTIB_NL_FAULT_LOSS, fault.loss)
       .put(SOFTIB_NL_FAULT_CORRUPT, fault.corrupt)
       .put(SOFTIB_NL_FAULT_DELAY_NS, fault.delay_ns)
-      .put(SOFTIB_NL_FAULT_SEED, fault.seed);
+      .put(SOFTIB_NL_FAULT_SEED, fault.seed)
+      .put(SOFTIB_NL_FAULT_FLAP_PERIOD_NS, fault.flap_period_ns)
+      .put(SOFTIB_NL_FAULT_FLAP_DOWN_NS, fault.flap_down_ns)
+      .flag(SOFTIB_NL_FAULT_FLAP_RANDOM, fault.flap_random)
+      .put(SOFTIB_NL_FAULT_WIDTH, fault.width)
+      .put(SOFTIB_NL_FAULT_SPEED, fault.speed);
   out.close();
 }
 
@@ -66,14 +107,18 @@ void put_cable(Writer& out, const softib_port_state& port, const Remote* remote)
   if (remote != nullptr) {
     put_remote(out, remote->ends, port.far_version);
   } else {
-    out.put(SOFTIB_NL_PORT_PEER_NODE, port.peer.node).put(SOFTIB_NL_PORT_PEER_NUM, port.peer.port);
+    out.put(SOFTIB_NL_PORT_PEER_NODE, port.peer.node)
+        .put(SOFTIB_NL_PORT_PEER_NUM, port.peer.port)
+        .put(SOFTIB_NL_PORT_PEER_GUID, port.peer_guid);
   }
   out.put(SOFTIB_NL_PORT_WIDTH, port.width).put(SOFTIB_NL_PORT_SPEED, port.speed);
   if (port.active_width != 0) {
     out.put(SOFTIB_NL_PORT_ACTIVE_WIDTH, port.active_width)
         .put(SOFTIB_NL_PORT_ACTIVE_SPEED, port.active_speed);
   }
-  out.flag(SOFTIB_NL_PORT_PULLED, port.pulled);
+  if (port.pulled != 0) {
+    out.flag(SOFTIB_NL_PORT_PULLED, true).put(SOFTIB_NL_PORT_PULLED_BY, port.pulled);
+  }
   put_fault(out, port.fault);
 }
 
@@ -119,7 +164,8 @@ bool serve_port_get(Call& call) {
         .put(SOFTIB_NL_PORT_NODE, id.node)
         .put(SOFTIB_NL_PORT_NUM, id.port)
         .put(SOFTIB_NL_PORT_STATE, port.state)
-        .put(SOFTIB_NL_PORT_PHYS_STATE, port.phys_state);
+        .put(SOFTIB_NL_PORT_PHYS_STATE, port.phys_state)
+        .flag(SOFTIB_NL_PORT_GROWING, port.growing);
     // A switch's outer ports have no addresses of their own.
     if (node.type != SOFTIB_NODE_SWITCH || id.port == 0) {
       call.out.put(SOFTIB_NL_PORT_GUID, port.guid)

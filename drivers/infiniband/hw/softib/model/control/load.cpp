@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Staging a fabric for a client, and making it the current one.
+// What a client stages over several requests: a new fabric, or edits to the current one.
+#include <algorithm>
+
 #include "control/server.hpp"
 
 namespace softib::control {
@@ -53,6 +55,45 @@ bool take_builder(Call& call, OwnedBuilder& builder) {
     builder = std::move(session->builder);
   }
   return builder || call.refuse(kProtocol, "this socket has no load in progress");
+}
+
+bool get_edit(Call& call, const Attributes& in, softib_edit& edit) {
+  edit.node = node_record(in.nest(SOFTIB_NL_EDIT_NODE));
+  edit.op = in.number(SOFTIB_NL_EDIT_OP);
+  edit.guid = in.number(edit.op == SOFTIB_EDIT_CONNECT ? SOFTIB_NL_EDIT_PEER_GUID
+                                                       : SOFTIB_NL_EDIT_PORT_GUID);
+  edit.lid = in.number(SOFTIB_NL_EDIT_LID);
+  edit.port = in.number(SOFTIB_NL_EDIT_PORT_NUM);
+  edit.lmc = in.number(SOFTIB_NL_EDIT_LMC);
+  edit.peer_port = in.number(SOFTIB_NL_EDIT_PEER_NUM);
+  edit.width = in.number(SOFTIB_NL_EDIT_WIDTH);
+  edit.speed = in.number(SOFTIB_NL_EDIT_SPEED);
+  return (in.has(SOFTIB_NL_EDIT_OP) && in.nest(SOFTIB_NL_EDIT_NODE).has(SOFTIB_NL_NODE_GUID)) ||
+         call.missing("the operation or the node's GUID of an edit");
+}
+
+bool stage(Call& call, StagedEdits& edits) {
+  constexpr std::size_t kMost = SOFTIB_MAX_EDITS;
+  const std::size_t total = edits.count + call.in.count(SOFTIB_NL_A_EDIT);
+  if (total > kMost) {
+    return call.refuse(kInvalid, "an update has at most ", kMost, " edits");
+  }
+  if (total > edits.room.size()) {
+    auto room =
+        Array<softib_edit>::make(std::clamp(2 * edits.room.size(), total, kMost), Alloc::kCommand);
+    if (room.empty()) {
+      return call.no_memory();
+    }
+    std::copy_n(edits.room.begin(), edits.count, room.begin());
+    edits.room = std::move(room);
+  }
+  for (Attributes rest = call.in; const Attribute edit = rest.take();) {
+    if (edit.type == SOFTIB_NL_A_EDIT &&
+        !get_edit(call, Attributes(edit.payload), edits.room[edits.count++])) {
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace
@@ -117,6 +158,31 @@ bool serve_load_commit(Call& call) {
     }
   }
   return call.subnet.replace(std::move(fabric), requests.span(), call);
+}
+
+bool serve_update(Call& call) {
+  softib_session* session = call.session();
+  if (session == nullptr) {
+    return false;
+  }
+  StagedEdits edits{std::move(session->edits.room), std::exchange(session->edits.count, 0)};
+  const bool more = call.in.has(SOFTIB_NL_A_MORE);
+  const bool dry_run = call.in.has(SOFTIB_NL_A_DRY_RUN);
+  if (more && dry_run) {
+    return call.refuse(kInvalid, "only the last part of an update can ask for a dry run");
+  }
+  if (const Attribute seen = call.in[SOFTIB_NL_A_GENERATION];
+      seen && seen.number() != call.subnet.generation()) {
+    return call.refuse(kStale, "the fabric has changed since it was read");
+  }
+  if (!stage(call, edits)) {
+    return false;
+  }
+  if (more) {
+    session->edits = std::move(edits);
+    return true;
+  }
+  return call.subnet.update(edits.room.span().first(edits.count), dry_run, call);
 }
 
 }  // namespace softib::control

@@ -18,6 +18,7 @@ constexpr int kRange = -34;
 constexpr int kProtocol = -71;
 constexpr int kUnsupported = -95;
 constexpr int kAddressFamily = -97;
+constexpr int kStale = -116;
 
 struct Outcome {
   // Takes the result of a C function that was given the error to fill.

@@ -227,11 +227,21 @@ inline constexpr Rule kFabricGetRules[] = {
     {},
 };
 
+inline constexpr Rule kSearchNestRules[] = {
+    {SOFTIB_NL_SEARCH_TEXT, Kind::kString, 0, nullptr},
+    {SOFTIB_NL_SEARCH_GUID, Kind::kU64, 0, nullptr},
+    {SOFTIB_NL_SEARCH_LID, Kind::kU16, 0, nullptr},
+    {},
+};
+
 inline constexpr Rule kNodeGetRules[] = {
+    {SOFTIB_NL_A_NODE_GUID, Kind::kU64, 0, nullptr},
+    {SOFTIB_NL_A_SEARCH, Kind::kNest, 0, kSearchNestRules},
     {},
 };
 
 inline constexpr Rule kPortGetRules[] = {
+    {SOFTIB_NL_A_NODE_GUID, Kind::kU64, 0, nullptr},
     {},
 };
 
@@ -311,21 +321,27 @@ inline constexpr Rule kLinkSetRules[] = {
     {SOFTIB_NL_A_NODE_GUID, Kind::kU64, 0, nullptr},
     {SOFTIB_NL_A_PORT_NUM, Kind::kU8, 0, nullptr},
     {SOFTIB_NL_A_PLUGGED, Kind::kU8, 1, nullptr},
+    {SOFTIB_NL_A_DRAIN, Kind::kFlag, 0, nullptr},
     {},
 };
 
-inline constexpr Rule kFaultRequestNestRules[] = {
+inline constexpr Rule kFaultNestRules[] = {
     {SOFTIB_NL_FAULT_LOSS, Kind::kU32, 0, nullptr},
     {SOFTIB_NL_FAULT_CORRUPT, Kind::kU32, 0, nullptr},
     {SOFTIB_NL_FAULT_DELAY_NS, Kind::kU64, 0, nullptr},
     {SOFTIB_NL_FAULT_SEED, Kind::kU64, 0, nullptr},
+    {SOFTIB_NL_FAULT_FLAP_PERIOD_NS, Kind::kU64, 0, nullptr},
+    {SOFTIB_NL_FAULT_FLAP_DOWN_NS, Kind::kU64, 0, nullptr},
+    {SOFTIB_NL_FAULT_FLAP_RANDOM, Kind::kFlag, 0, nullptr},
+    {SOFTIB_NL_FAULT_WIDTH, Kind::kU8, 0, nullptr},
+    {SOFTIB_NL_FAULT_SPEED, Kind::kU8, 0, nullptr},
     {},
 };
 
 inline constexpr Rule kFaultSetRules[] = {
     {SOFTIB_NL_A_NODE_GUID, Kind::kU64, 0, nullptr},
     {SOFTIB_NL_A_PORT_NUM, Kind::kU8, 0, nullptr},
-    {SOFTIB_NL_A_FAULT, Kind::kNest, 0, kFaultRequestNestRules},
+    {SOFTIB_NL_A_FAULT, Kind::kNest, 0, kFaultNestRules},
     {},
 };
 
@@ -397,6 +413,7 @@ inline constexpr Rule kIncidentListRules[] = {
 };
 
 inline constexpr Rule kIncidentTotalsRules[] = {
+    {SOFTIB_NL_A_NODE_GUID, Kind::kU64, 0, nullptr},
     {},
 };
 
@@ -416,6 +433,28 @@ inline constexpr Rule kPingExplainRules[] = {
     {SOFTIB_NL_A_NODE_GUID, Kind::kU64, 0, nullptr},
     {SOFTIB_NL_A_PORT_NUM, Kind::kU8, 0, nullptr},
     {SOFTIB_NL_A_PING, Kind::kNest, 0, kPingRequestNestRules},
+    {},
+};
+
+inline constexpr Rule kEditNestRules[] = {
+    {SOFTIB_NL_EDIT_OP, Kind::kU8, 0, nullptr},
+    {SOFTIB_NL_EDIT_NODE, Kind::kNest, 0, kNodeRequestNestRules},
+    {SOFTIB_NL_EDIT_PORT_NUM, Kind::kU8, 0, nullptr},
+    {SOFTIB_NL_EDIT_PORT_GUID, Kind::kU64, 0, nullptr},
+    {SOFTIB_NL_EDIT_LID, Kind::kU16, 0, nullptr},
+    {SOFTIB_NL_EDIT_LMC, Kind::kU8, 0, nullptr},
+    {SOFTIB_NL_EDIT_PEER_GUID, Kind::kU64, 0, nullptr},
+    {SOFTIB_NL_EDIT_PEER_NUM, Kind::kU8, 0, nullptr},
+    {SOFTIB_NL_EDIT_WIDTH, Kind::kU8, 0, nullptr},
+    {SOFTIB_NL_EDIT_SPEED, Kind::kU8, 0, nullptr},
+    {},
+};
+
+inline constexpr Rule kUpdateRules[] = {
+    {SOFTIB_NL_A_EDIT, Kind::kNest, 0, kEditNestRules},
+    {SOFTIB_NL_A_MORE, Kind::kFlag, 0, nullptr},
+    {SOFTIB_NL_A_DRY_RUN, Kind::kFlag, 0, nullptr},
+    {SOFTIB_NL_A_GENERATION, Kind::kU32, 0, nullptr},
     {},
 };
 
@@ -439,6 +478,7 @@ bool serve_incident_list(Call& call);
 bool serve_incident_totals(Call& call);
 bool serve_routes_get(Call& call);
 bool serve_ping_explain(Call& call);
+bool serve_update(Call& call);
 
 inline constexpr Command kCommands[] = {
     {SOFTIB_NL_CMD_FABRIC_GET, false, false, kFabricGetRules, serve_fabric_get},
@@ -461,6 +501,7 @@ inline constexpr Command kCommands[] = {
     {SOFTIB_NL_CMD_INCIDENT_TOTALS, true, true, kIncidentTotalsRules, serve_incident_totals},
     {SOFTIB_NL_CMD_ROUTES_GET, false, false, kRoutesGetRules, serve_routes_get},
     {SOFTIB_NL_CMD_PING_EXPLAIN, false, true, kPingExplainRules, serve_ping_explain},
+    {SOFTIB_NL_CMD_UPDATE, false, true, kUpdateRules, serve_update},
 };
 
 }  // namespace softib::control

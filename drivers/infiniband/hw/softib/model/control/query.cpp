@@ -9,6 +9,8 @@ bool serve_fabric_get(Call& call) {
   softib_fabric_query_defaults(call.fabric(), &defaults);
   call.out.put(SOFTIB_NL_A_GENERATION, call.subnet.generation())
       .put(SOFTIB_NL_A_NODE_COUNT, softib_fabric_node_count(call.fabric()))
+      .put(SOFTIB_NL_A_EVENT_COUNT, call.server.events.count(SOFTIB_GROUP_EVENTS))
+      .put(SOFTIB_NL_A_INCIDENT_COUNT, call.server.events.count(SOFTIB_GROUP_INCIDENTS))
       .open(SOFTIB_NL_A_DEFAULTS)
       .put(SOFTIB_NL_DEFAULTS_MTU, defaults.mtu)
       .put(SOFTIB_NL_DEFAULTS_DATA_VLS, defaults.data_vls)
@@ -37,8 +39,11 @@ bool serve_counter_get(Call& call) {
   for (std::uint32_t i = 0; i < count; ++i) {
     call.out.open(SOFTIB_NL_A_COUNTER)
         .text(SOFTIB_NL_COUNTER_NAME, softib_counter_name(i))
-        .put(SOFTIB_NL_COUNTER_VALUE, values[i])
-        .close();
+        .put(SOFTIB_NL_COUNTER_VALUE, values[i]);
+    if (const std::uint64_t rate = softib_fabric_query_growth(call.fabric(), id, i)) {
+      call.out.put(SOFTIB_NL_COUNTER_RATE, rate);
+    }
+    call.out.close();
   }
   return call.send();
 }

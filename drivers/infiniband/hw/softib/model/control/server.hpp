@@ -4,7 +4,7 @@
 // Lock order, outermost first:
 //   softib_control::mutex       all but the pings
 //   the host's and the model's locks
-//   softib_control::pings_lock  the pings, and so their clients' lives
+//   softib_control::pings_lock  the pings, and so their clients' lives; or else that of the events
 #pragma once
 
 #include "control/attributes.hpp"
@@ -15,6 +15,11 @@ namespace softib::control {
 
 using OwnedBuilder =
     std::unique_ptr<softib_builder, Calling<softib_builder, softib_builder_destroy>>;
+
+struct StagedEdits {
+  Array<softib_edit> room;
+  std::size_t count = 0;
+};
 
 // A ping in progress, which may outlive its client.
 struct Ping : Listed<Ping> {
@@ -31,18 +36,20 @@ inline constinit LockClass pings_class{"softib_control_pings", {}};
 // What goes when a client closes.
 struct softib_session {
   softib::control::OwnedBuilder builder;
+  softib::control::StagedEdits edits;
   softib::Box<softib::control::Capture> capture;
 };
 
 struct softib_control {
   softib_control(softib::control::Host host, softib::control::OwnedFabric fabric)
-      : host(host), subnet(host, std::move(fabric)) {}
+      : host(host), events(host), subnet(host, events, std::move(fabric)) {}
 
   const softib::control::Host host;
   softib::Mutex mutex{softib::control::server_class};
   softib::SpinLock pings_lock{softib::control::pings_class};
   softib::List<softib::control::Ping> pings;
   std::array<std::uint8_t, SOFTIB_MAX_ATTRS_BYTES> reply;
+  softib::control::Events events;
   softib::control::Subnet subnet;  // Destroyed first, as that ends the pings.
 };
 

@@ -28,17 +28,30 @@ bool check_spelling(const char* name, Outcome& outcome) {
                         "and '.'");
 }
 
-std::uint64_t guid_in(softib_fabric* fabric, std::uint32_t node) {
-  softib_node_state state;
-  return softib_fabric_query_node(fabric, node, &state) == 0 ? state.record.guid : 0;
+softib_node_record record_of(softib_fabric* fabric, std::uint32_t node) {
+  softib_node_state state{};
+  softib_fabric_query_node(fabric, node, &state);
+  return state.record;
+}
+
+void read_node(softib_fabric* fabric, Device& device) {
+  std::uint32_t node = 0;
+  if (softib_fabric_find_guid(fabric, device.node.guid, &node) == 0) {
+    device.node = record_of(fabric, node);
+  }
 }
 
 }  // namespace
 
-std::uint64_t Subnet::guid_of(std::uint32_t node) const { return guid_in(fabric(), node); }
+Subnet::Subnet(Host host, Events& events, OwnedFabric fabric)
+    : host_(host), events_(events), fabric_(std::move(fabric)) {
+  softib_fabric_listen(fabric_.get(), &events_);
+}
+
+std::uint64_t Subnet::guid_of(std::uint32_t node) const { return record_of(fabric(), node).guid; }
 
 Device* Subnet::device(std::uint64_t guid) const {
-  return devices_.find([&](const Device& device) { return device.guid == guid; });
+  return devices_.find([&](const Device& device) { return device.node.guid == guid; });
 }
 
 Device* Subnet::device_named(const char* name) const {
@@ -49,13 +62,30 @@ Remote* Subnet::remote(std::uint64_t guid, std::uint8_t port) const {
   return remotes_.find([&](const Remote& one) { return one.guid == guid && one.port == port; });
 }
 
+// It makes no call on the fabric but to detach the CA.
+void Subnet::release(Device& device) {
+  device.handle.reset();
+  events_.announce("detached", &device.node, "is no longer ", device.name.data());
+}
+
+void Subnet::remove(Device& device) {
+  read_node(fabric(), device);
+  release(device);
+  devices_.erase(device);
+}
+
+void Subnet::admit(Device& device) {
+  device.unlink();
+  devices_.push_back(device);
+  events_.announce("attached", &device.node, "is attached as ", device.name.data());
+}
+
 void Subnet::refresh() {
-  for (Device* next = devices_.front(); next != nullptr;) {
-    Device& device = *std::exchange(next, devices_.next(*next));
+  devices_.for_each([&](Device& device) {
     if (!host_.ops.device_name(device.handle.get(), device.name.data())) {
-      devices_.erase(device);
+      remove(device);
     }
-  }
+  });
 }
 
 bool Subnet::check_name(const char* name, bool taken, Outcome& outcome) const {
@@ -76,7 +106,7 @@ bool Subnet::create(softib_fabric* fabric, std::uint32_t node, Owned<Device>& li
     return false;
   }
   device->handle.reset(handle);
-  device->guid = guid_in(fabric, node);
+  device->node = record_of(fabric, node);
   list.push_back(*give_away(std::move(device)));
   return true;
 }
@@ -100,8 +130,8 @@ Device* Subnet::attach(const softib_attach_request& request, Outcome& outcome) {
       !publish(*made.front(), request.name, outcome)) {
     return nullptr;
   }
-  Device* device = made.pop_front();
-  devices_.push_back(*device);
+  Device* device = made.front();
+  admit(*device);
   return device;
 }
 
@@ -110,7 +140,7 @@ bool Subnet::detach(std::uint64_t guid, Outcome& outcome) {
   if (found == nullptr) {
     return outcome.refuse(kNoDevice, "that node is not attached");
   }
-  devices_.erase(*found);
+  remove(*found);
   return true;
 }
 
@@ -138,7 +168,7 @@ void Subnet::bring_back(Owned<Device>& former, softib_error* error) {
     // "rdma dev set" can give a name that publishing can't.
     const char* name = check_spelling(device->name.data(), quiet) ? device->name.data() : nullptr;
     softib_attach_request request{0, name};
-    if (softib_fabric_find_guid(fabric(), device->guid, &request.node) == 0 &&
+    if (softib_fabric_find_guid(fabric(), device->node.guid, &request.node) == 0 &&
         attach(request, quiet) != nullptr) {
       ++back;
     }
@@ -169,7 +199,8 @@ bool Subnet::replace(OwnedFabric fabric, std::span<const softib_attach_request> 
 
   Owned<Device> former;
   while (Device* device = devices_.pop_front()) {
-    device->handle.reset();
+    read_node(fabric_.get(), *device);
+    release(*device);
     former.push_back(*device);
   }
   if (!publish_all(made, requests, outcome)) {
@@ -183,8 +214,49 @@ bool Subnet::replace(OwnedFabric fabric, std::span<const softib_attach_request> 
   remotes_.clear();
   fabric_ = std::move(fabric);
   ++generation_;
-  while (Device* device = made.pop_front()) {
-    devices_.push_back(*device);
+  events_.announce("loaded", nullptr, "a fabric of ", softib_fabric_node_count(fabric_.get()),
+                   " nodes is loaded");
+  made.for_each([&](Device& device) { admit(device); });
+  softib_fabric_listen(fabric_.get(), &events_);
+  return true;
+}
+
+// Takes from a node what it can't be removed with.
+void Subnet::vacate(std::uint64_t guid) {
+  if (Device* attached = device(guid)) {
+    release(*attached);
+    devices_.erase(*attached);
+  }
+  remotes_.for_each([&](Remote& remote) {
+    if (remote.guid == guid) {
+      remotes_.erase(remote);
+    }
+  });
+}
+
+bool Subnet::update(std::span<const softib_edit> edits, bool dry_run, Outcome& outcome) {
+  devices_.for_each([&](Device& device) { read_node(fabric(), device); });
+  softib_update* update = nullptr;
+  if (!outcome.check(
+          softib_update_prepare(fabric(), edits.data(), edits.size(), &update, outcome.error))) {
+    return false;
+  }
+  if (dry_run || edits.empty()) {
+    softib_update_cancel(update);
+    return true;
+  }
+  for (const softib_edit& edit : edits) {
+    if (edit.op == SOFTIB_EDIT_REMOVE_NODE) {
+      vacate(edit.node.guid);
+    }
+  }
+  softib_update_apply(update);
+  ++generation_;
+  for (const softib_edit& edit : edits) {
+    if (Device* changed = edit.op == SOFTIB_EDIT_CHANGE_NODE ? device(edit.node.guid) : nullptr) {
+      read_node(fabric(), *changed);
+      host_.ops.device_changed(changed->handle.get(), &changed->node);
+    }
   }
   return true;
 }

@@ -6,34 +6,19 @@
 #include <softib/control.h>
 
 #include <array>
-#include <memory>
 #include <span>
 
 #include "base/list.hpp"
 #include "base/memory.hpp"
-#include "control/outcome.hpp"
+#include "control/events.hpp"
 
 namespace softib::control {
-
-struct Host {
-  const softib_control_ops& ops;
-  void* context;
-};
-
-template <typename T, void (*destroy)(T*)>
-struct Calling {
-  void operator()(T* object) const { destroy(object); }
-};
-using OwnedFabric = std::unique_ptr<softib_fabric, Calling<softib_fabric, softib_fabric_destroy>>;
-
-// Something of the host's, with the op that destroys it.
-using Handle = std::unique_ptr<void, void (*)(void*)>;
 
 struct Device : Listed<Device> {
   explicit Device(const Host& host) : handle(nullptr, host.ops.destroy_device) {}
 
   Handle handle;
-  std::uint64_t guid = 0;
+  softib_node_record node{};  // For events; read again before the node may go.
   std::array<char, SOFTIB_DEVICE_NAME_SIZE> name{};  // As of this command: a user may rename it.
 };
 
@@ -62,6 +47,14 @@ struct Owned : List<T> {
     Destroy()(&item);
   }
 
+  // The action may erase its element.
+  template <typename Action>
+  void for_each(Action action) {
+    for (T* next = this->front(); next != nullptr;) {
+      action(*std::exchange(next, this->next(*next)));
+    }
+  }
+
   template <typename Test>
   T* find(Test test) const {
     T* item = this->front();
@@ -74,7 +67,7 @@ struct Owned : List<T> {
 
 class Subnet {
  public:
-  Subnet(Host host, OwnedFabric fabric) : host_(host), fabric_(std::move(fabric)) {}
+  Subnet(Host host, Events& events, OwnedFabric fabric);
 
   [[nodiscard]] softib_fabric* fabric() const { return fabric_.get(); }
   [[nodiscard]] std::uint32_t generation() const { return generation_; }
@@ -93,10 +86,16 @@ class Subnet {
   bool replace(OwnedFabric fabric, std::span<const softib_attach_request> requests,
                Outcome& outcome);
 
+  bool update(std::span<const softib_edit> edits, bool dry_run, Outcome& outcome);
+
   bool add_remote(softib_client* client, softib_port_id id, const softib_remote_ends& ends,
                   Outcome& outcome);
 
  private:
+  void release(Device& device);
+  void remove(Device& device);
+  void admit(Device& device);
+  void vacate(std::uint64_t guid);
   bool check_name(const char* name, bool taken, Outcome& outcome) const;
   bool create(softib_fabric* fabric, std::uint32_t node, Owned<Device>& list, Outcome& outcome);
   bool publish(Device& device, const char* name, Outcome& outcome);
@@ -105,6 +104,7 @@ class Subnet {
   void bring_back(Owned<Device>& former, softib_error* error);
 
   const Host host_;
+  Events& events_;
   OwnedFabric fabric_;
   std::uint32_t generation_ = 0;
   Owned<Remote> remotes_;
