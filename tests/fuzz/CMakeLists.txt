@@ -5,5 +5,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(fuzzers EXCLUDE_FROM_ALL ${sources})
 softib_unite(fuzzers)
-target_link_libraries(fuzzers PRIVATE softib_model softib_topology)
+target_link_libraries(fuzzers PRIVATE softib_checked_host softib_topology)
 target_link_options(fuzzers PRIVATE -fsanitize=fuzzer)

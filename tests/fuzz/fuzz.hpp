@@ -57,6 +57,7 @@ void packets(Input& input);
 void mads(Input& input);
 void rings(Input& input);
 void frames(Input& input);
+void clients(Input& input);
 void topologies(Input& input);
 
 }  // namespace softib::fuzz

@@ -25,15 +25,14 @@ void softib::fuzz::require(bool holds, const char* rule) {
 
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   using namespace softib::fuzz;
-  const std::map<std::string, decltype(target)> targets{{"--target=packets", packets},
-                                                        {"--target=mads", mads},
-                                                        {"--target=rings", rings},
-                                                        {"--target=frames", frames},
-                                                        {"--target=topologies", topologies}};
+  const std::map<std::string, decltype(target)> targets{
+      {"--target=packets", packets}, {"--target=mads", mads},
+      {"--target=rings", rings},     {"--target=frames", frames},
+      {"--target=clients", clients}, {"--target=topologies", topologies}};
   for (const char* argument : std::span(*argv, *argc)) {
     target = targets.contains(argument) ? targets.at(argument) : target;
   }
-  require(target != nullptr, "give --target=packets, mads, rings, frames or topologies");
+  require(target != nullptr, "give --target=packets, mads, rings, frames, clients or topologies");
   return 0;
 }
 

@@ -25,7 +25,7 @@ run_host_tests() {
 	while read -r program; do
 		run_gtest "$program"
 		((++count))
-	done < <(find "$BUILD"/{host/tests/cli,model/tests/model} -maxdepth 1 -type f -executable | sort)
+	done < <(find "$BUILD"/{host/tests/{cli,native},model/tests/{model,native}} -maxdepth 1 -type f -executable | sort)
 	((count)) || echo "FAIL [host] (no test program was built)"
 }
 

@@ -124,7 +124,7 @@ build_programs() (
 	local targets=()
 
 	! grep -qs PROGRAMS /dev/null "${selectors[@]%:*}" || targets+=(verbs_test)
-	[[ ! $host ]] || targets+=(cli_tests)
+	[[ ! $host ]] || targets+=(cli_tests native_umad_test)
 	if ((${#targets[@]})); then
 		build_tests softib "${targets[@]}" -k 0
 	else

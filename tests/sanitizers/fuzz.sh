@@ -4,7 +4,7 @@
 # shellcheck source=../harness/sanitizer.sh
 . "$TOP/tests/harness/sanitizer.sh"
 
-# fuzz TARGET [SAMPLES]: an input that breaks it is left in build/fuzz.
+# fuzz TARGET [SAMPLES | OPTION]...: an input that breaks it is left in build/fuzz.
 fuzz() {
 	local corpus=$PWD limit=(-seed=1 -runs=3000)
 
@@ -35,6 +35,15 @@ test_rings() {
 
 test_frames() {
 	fuzz frames
+}
+
+# Each input starts a host, so the short form has fewer, and longer ones from the start.
+test_clients() {
+	if [[ $LONG ]]; then
+		fuzz clients
+	else
+		fuzz clients -runs=1000 -len_control=0 -max_len=256
+	fi
 }
 
 test_topologies() {
