@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The control server, and its devices as ib_devices. */
 
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "control.h"
 
