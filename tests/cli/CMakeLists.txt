@@ -10,8 +10,10 @@ add_executable(cli_tests
   lookup_test.cpp
   manager_test.cpp
   reader_test.cpp
+  scenario_test.cpp
   select_test.cpp
   shared_test.cpp
+  update_test.cpp
   view_test.cpp)
 softib_unite(cli_tests)
 target_compile_definitions(cli_tests PRIVATE SOFTIB_SHARED="${PROJECT_SOURCE_DIR}/../shared")
@@ -20,4 +22,5 @@ target_link_libraries(cli_tests PRIVATE softib_cli GTest::gmock_main ZLIB::ZLIB)
 # Some tests run the command itself.
 add_dependencies(cli_tests softib)
 target_compile_definitions(cli_tests PRIVATE SOFTIB_COMMAND="$<TARGET_FILE:softib>")
+target_compile_definitions(cli_tests PRIVATE SOFTIB_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 add_test(NAME cli COMMAND cli_tests)

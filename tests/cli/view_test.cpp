@@ -47,7 +47,8 @@ TEST(Views, ANameStaysText) {
 
 TEST(Views, APulledCableIsShownButNotSaved) {
   Topology lab = parse(kLab);
-  lab.cables[1].plugged = lab.cables[1].link_up = false;
+  lab.cables[1].pulled = true;
+  lab.cables[1].link_up = false;
   EXPECT_THAT(fabric_table(lab), HasSubstr("leaf1/32  MF0;leaf2:SX6036/U1/7  pulled\n"));
   EXPECT_EQ(parse(write_topology(lab, "lab")).counts(), (Counts{2, 2, 0, 2}));
 }

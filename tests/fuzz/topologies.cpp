@@ -16,8 +16,16 @@ void topologies(Input& input) {
     return;
   }
   const std::string saved = cli::write_topology(topology, "fuzzed");
-  require(cli::parse_topology(saved, "saved").topology.counts() == topology.counts(),
-          "a saved topology has the same nodes and cables");
+  cli::Counts linked = topology.counts();
+  linked.cables -= topology.troubles().pulled;
+  require(cli::parse_topology(saved, "saved").topology.counts() == linked,
+          "a saved topology has the same nodes, and the cables that aren't pulled");
+  const std::string scenario = cli::write_scenario(topology, {}, {});
+  const cli::Topology again = cli::parse_topology(scenario, "scenario").topology;
+  require(again.counts() == topology.counts() &&
+              again.troubles().pulled == topology.troubles().pulled &&
+              again.troubles().faults == topology.troubles().faults,
+          "a saved scenario has the same nodes, cables, pulls and faults");
 }
 
 }  // namespace softib::fuzz

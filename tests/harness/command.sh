@@ -14,6 +14,16 @@ devices() {
 	ibstat -l | xargs
 }
 
+# Each port's line of a dump as "NODE[PORT] PEER[PORT]", read without softib's help.
+cable_ends() {
+	awk -F '"' '
+		/^(Switch|Ca|Rt)/ { node = $2 }
+		/^\[[0-9]/ {
+			print node substr($1, 1, index($1, "]")), $2 substr($3, 1, index($3, "]"))
+			print $2 substr($3, 1, index($3, "]")), node substr($1, 1, index($1, "]"))
+		}' | sort -u
+}
+
 # expect_status STATUS PATTERN COMMAND...
 expect_status() {
 	local output status=0

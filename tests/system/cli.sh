@@ -102,7 +102,8 @@ test_patterns_name_many_nodes_and_ports() {
 	load_lab
 	softib link 'leaf*/3-4' down
 	expect_equal "$(softib show | grep -c 'pulled$')" 4
-	softib link 'spine[1-2]' up
+	expect_output 'nothing to plug' softib link 'spine[1-2]' up
+	softib link 'spine[1-2]/*' up
 	softib fault leaf1/1,3 --loss 1%
 	softib fault 'host[3-4]' --delay 1ms
 	softib fault spine1 --clear
@@ -139,10 +140,11 @@ test_only_looking_is_free_of_privilege() {
 	"${weak[@]}" wait
 	for words in 'load lab.topo' 'attach host2' 'detach host1' 'link host1 down' \
 		'fault host1 --loss 1' 'counter host1 PortXmitWait=1' 'capture host1 -w x' 'ping host1 host2' \
-		'cable host1 --clear' why; do
+		'cable host1 --clear' why 'connect spine1/3 spine2/3' 'disconnect host1'; do
 		# shellcheck disable=SC2086
 		expect_status 1 'needs CAP_NET_ADMIN' "${weak[@]}" $words
 	done
+	expect_status 124 'drops and QP failures are left out' timeout 1 "${weak[@]}" watch
 	[[ ! -e x ]] || fail "a refused capture made its file"
 }
 
@@ -152,6 +154,8 @@ test_wrong_usage_gives_status_2() {
 	expect_status 2 'up or down' softib link a/1 off
 	expect_status 2 'no probability' softib fault a/1 --loss 5
 	expect_status 2 'or else --clear' softib fault a/1
+	expect_status 2 'needs --flap' softib fault a/1 --down-for 1s
+	expect_status 2 'needs --update' softib load a --dry-run
 	expect_status 2 'NAME=N' softib counter a/1 PortXmitWait=-1
 	expect_status 2 'takes a number' softib ping a b -c -1
 	expect_status 1 'modprobe softib' softib show
@@ -172,9 +176,10 @@ test_bash_completes_commands_options_and_names() {
 	. "$TOP/tools/softib/completion.bash"
 	trap - ERR
 	set +e
-	expect_equal "$(completions c)" 'check cable counter capture'
+	expect_equal "$(completions c)" 'check connect cable counter capture'
 	expect_equal "$(completions generate torus --d)" --dims
 	expect_equal "$(completions detach s)" 'spine1 spine2 softib0 softib1'
 	expect_equal "$(completions fault --loss 1% spine1/)" 'spine1/1 spine1/2'
+	expect_equal "$(completions connect spine1/)" 'spine1/3 spine1/4'
 	expect_equal "$(completions counter host1 Sym)" SymbolErrorCounter=
 }

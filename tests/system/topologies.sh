@@ -8,16 +8,6 @@ set_up_file() {
 	modprobe softib hcas=0
 }
 
-# Each port's line of a dump as "NODE[PORT] PEER[PORT]", read without softib's help.
-cable_ends() {
-	awk -F '"' '
-		/^(Switch|Ca|Rt)/ { node = $2 }
-		/^\[[0-9]/ {
-			print node substr($1, 1, index($1, "]")), $2 substr($3, 1, index($3, "]"))
-			print $2 substr($3, 1, index($3, "]")), node substr($1, 1, index($1, "]"))
-		}' | sort -u
-}
-
 # A dump's records, one to a line and sorted, since ibnetdiscover has its own order.
 records() {
 	awk '/^#/ { next } /^$/ { print record; record = ""; next } { record = record "|" $0 }

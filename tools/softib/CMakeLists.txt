@@ -11,6 +11,7 @@ add_library(softib_topology STATIC
   suggest.cpp
   text.cpp
   topology/assembler.cpp
+  topology/fault.cpp
   topology/fields.cpp
   topology/generate.cpp
   topology/input.cpp
@@ -25,12 +26,15 @@ add_library(softib_topology STATIC
   topology/records.cpp
   topology/remarks.cpp
   topology/report.cpp
+  topology/scenario.cpp
+  topology/scenario_reader.cpp
+  topology/settings.cpp
   topology/stray.cpp
   topology/topology.cpp
   topology/writer.cpp
   units.cpp)
 softib_unite(softib_topology)
-target_include_directories(softib_topology PUBLIC .)
+target_include_directories(softib_topology PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(softib_topology PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB)
 
 # All else but the command line, so that the tests can link with it.
@@ -41,14 +45,20 @@ add_library(softib_cli STATIC
   commands/counter.cpp
   commands/files.cpp
   commands/inspect.cpp
+  commands/link.cpp
+  commands/load.cpp
   commands/manager.cpp
   commands/ping.cpp
   commands/subnet.cpp
+  commands/update.cpp
   commands/wait.cpp
+  commands/watch.cpp
   control/endpoint.cpp
+  control/events.cpp
   control/fabric.cpp
   control/netlink.cpp
   control/records.cpp
+  control/snapshot.cpp
   control/socket.cpp
   control/transport.cpp
   hints.cpp
@@ -60,7 +70,12 @@ add_library(softib_cli STATIC
   host/umad.cpp
   output.cpp
   topology/select.cpp
+  update/addresses.cpp
+  update/changes.cpp
+  update/edits.cpp
+  update/matching.cpp
   view/draw.cpp
+  view/events.cpp
   view/incidents.cpp
   view/json.cpp
   view/pcap.cpp

@@ -26,14 +26,15 @@ _softib_nodes() {
 		sed -E '/^$/d; s/^MF0;([^:]*):.*/\1/'
 }
 
-# Nodes, and after "NODE/" its ports that have a cable.
+# Nodes, and after "NODE/" its ports that have a cable, or for "connect" those that have none.
 _softib_ports() {
 	local node=${cur//\\/}
 
 	_softib_nodes
 	[[ $node == */* ]] || return 0
 	"${COMP_WORDS[0]}" show "${node%/*}" 2>/dev/null |
-		NODE=${node%/*} awk '/^[0-9]/ && NF > 4 { print ENVIRON["NODE"] "/" $1 }'
+		NODE=${node%/*} awk -v command="${path[0]-}" '
+			/^[1-9]/ && (NF > 4) != (command == "connect") { print ENVIRON["NODE"] "/" $1 }'
 }
 
 _softib_files() {
@@ -44,7 +45,8 @@ _softib_argument() {
 	case ${path[0]-}:${#arguments[@]} in
 	up:0 | check:0 | load:0 | save:0 | draw:0) _softib_files ;;
 	show:0 | attach:0 | detach:0) _softib_offer < <(_softib_nodes) ;;
-	link:0 | fault:0 | counter:0 | capture:0 | cable:0 | why:0 | ping:[01] | wait:*)
+	link:0 | fault:0 | counter:0 | capture:0 | cable:0 | why:0 | ping:[01] | wait:* | watch:0 | \
+		connect:[01] | disconnect:0)
 		_softib_offer < <(_softib_ports)
 		[[ ${COMPREPLY[0]-} == */* ]] || compopt -o nospace 2>/dev/null
 		;;
@@ -65,7 +67,7 @@ _softib() {
 		if [[ $option ]]; then
 			[[ $word == = ]] || option=''
 		elif [[ $word == -?* ]]; then
-			[[ $word =~ ^--(json|clear|counts|ipoib|no-sm|version)$ ]] || option=$word
+			[[ $word =~ ^--(json|clear|counts|ipoib|no-sm|version|update|dry-run|all)$ ]] || option=$word
 		elif [[ ${#path[@]} == 0 || ${path[*]} == generate ]]; then
 			path+=("$word")
 		else

@@ -16,8 +16,8 @@ namespace {
 
 using Arguments = std::vector<std::string>;
 
-constexpr std::array kPortCommands{"link",  "fault", "counter", "capture",
-                                   "cable", "why",   "show",    "ping"};
+constexpr std::array kPortCommands{"link", "fault", "counter", "capture", "cable",     "why",
+                                   "show", "ping",  "watch",   "connect", "disconnect"};
 
 bool is_state(const std::string& word) { return word == "up" || word == "down"; }
 
@@ -26,7 +26,8 @@ void join_port_numbers(Arguments& words) {
   for (std::size_t i = 2; i < words.size(); ++i) {
     const std::size_t slash = words[i - 1].rfind('/');
     const bool has_number = slash != kNone && parse_unsigned(words[i - 1].substr(slash + 1), 10);
-    if (parse_unsigned(words[i], 10) && !has_number && (i == 2 || words[0] == "ping")) {
+    if (parse_unsigned(words[i], 10) && !has_number &&
+        (i == 2 || words[0] == "ping" || words[0] == "connect")) {
       words[i - 1] += "/" + words[i];
       words.erase(words.begin() + static_cast<std::ptrdiff_t>(i));
     }
@@ -54,6 +55,8 @@ void mend(Arguments& words) {
   }
 }
 
+}  // namespace
+
 std::string for_shell(const std::string& word) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 ||
@@ -64,8 +67,6 @@ std::string for_shell(const std::string& word) {
   }
   return fmt::format("'{}'", fmt::join(split(printable(word), '\''), "'\\''"));
 }
-
-}  // namespace
 
 std::string command_meant(const Arguments& arguments) {
   const auto options =

@@ -6,6 +6,9 @@
 
 namespace softib::cli {
 
+// In quotes, if a shell needs them.
+std::string for_shell(const std::string& word);
+
 // "; did you mean `softib link leaf1/6 down`?" for the arguments of a command line that has been
 // refused, if they are a known slip; or "".
 std::string command_meant(const std::vector<std::string>& arguments);

@@ -12,8 +12,12 @@
 #include "commands/counter.hpp"
 #include "commands/files.hpp"
 #include "commands/inspect.hpp"
+#include "commands/link.hpp"
+#include "commands/load.hpp"
 #include "commands/ping.hpp"
 #include "commands/subnet.hpp"
+#include "commands/update.hpp"
+#include "commands/watch.hpp"
 #include "error.hpp"
 #include "hints.hpp"
 #include "output.hpp"
@@ -68,9 +72,14 @@ class Command {
     return app_->add_flag(names, value, help);
   }
 
-  void rate_options(RateOptions& rate, const char* cables) {
-    option("--width", "WIDTH", rate.width, fmt::format("Width of {}: 1x to 12x", cables).c_str());
-    option("--speed", "SPEED", rate.speed, fmt::format("Speed of {}: SDR to NDR", cables).c_str());
+  // The default is 4xHDR, or else `otherwise`.
+  void rate_options(RateOptions& rate, const char* cables, const char* otherwise = nullptr) {
+    const auto help = [&](const char* what, const char* range, const char* usual) {
+      return fmt::format("{} of {}: {} [{}]", what, cables, range,
+                         otherwise != nullptr ? otherwise : usual);
+    };
+    option("--width", "WIDTH", rate.width, help("Width", "1x to 12x", "4x").c_str());
+    option("--speed", "SPEED", rate.speed, help("Speed", "SDR to NDR", "HDR").c_str());
   }
 
  private:
@@ -151,7 +160,8 @@ void add_load_options(Command<Options>& command, LoadOptions& load) {
   command.number("--lft-size", load.defaults.lft_size, "Unicast LIDs in a switch's table [49152]");
   command.number("--mft-size", load.defaults.mft_size,
                  "Multicast LIDs in a switch's table [16383]");
-  command.number("--switch-pkeys", load.defaults.switch_p_keys, "P_Keys of a switch's port [32]");
+  command.number("--switch-pkeys", load.defaults.switch_p_keys, "P_Keys of a switch's port [32]", 1,
+                 65535);
   command.rate_options(load.rate, "cables that have none in the file");
   command.flag("--json", load.json, kJsonHelp);
 }
@@ -161,9 +171,38 @@ void add_load(CLI::App& app) {
                             "  softib load cluster.topo\n"
                             "  softib load cluster.topo.gz --attach login1,node042 --mtu 2048\n"
                             "  softib load cluster.topo --attach 'node[01-04]=mlx5_[0-3]'\n"
-                            "  softib generate fat-tree | softib load - --attach 4");
+                            "  softib generate fat-tree | softib load - --attach 4\n"
+                            "  softib load cluster.topo --update --dry-run");
   load.argument("FILE", load->file, kFileHelp)->required();
+  load.flag("--update", load->update, "Change only what differs, while the fabric runs");
+  load.flag("--dry-run", load->dry_run, "With --update: say what differs, and change nothing");
   add_load_options(load, *load);
+}
+
+void add_connect_and_disconnect(CLI::App& app) {
+  Command<ConnectOptions> connect(app, "connect", "Join two free ports with a new cable",
+                                  "  softib connect leaf1/7 spine2/3\n"
+                                  "  softib connect leaf5/1-4 'host[17-20]' --speed EDR");
+  connect.argument("FROM", connect->from, "NODE/NUMBER, NODE with one free port, or a pattern")
+      ->required();
+  connect.argument("TO", connect->to, "Likewise; two patterns are joined in pairs")->required();
+  connect.rate_options(connect->rate, "the cable", "the fabric's");
+
+  Command<DisconnectOptions> disconnect(app, "disconnect",
+                                        "Remove a cable, and free both its ports",
+                                        "  softib disconnect leaf1/7\n"
+                                        "  softib disconnect 'spine2/*'");
+  disconnect.argument("PORT", disconnect->port, kPortsHelp)->required();
+}
+
+void add_watch(CLI::App& app) {
+  Command<WatchOptions> watch(app, "watch", "Print what happens in the fabric, as it happens",
+                              "  softib watch\n"
+                              "  softib watch leaf1/5 -c 1\n"
+                              "  softib watch --json | jq 'select(.event == \"trap\")'");
+  watch.argument("PLACE", watch->place, "A NODE, PORT or pattern; the default is the whole fabric");
+  watch.number("-c,--count", watch->count, "Stop after N events [at Ctrl-C]");
+  watch.flag("--json", watch->json, "Print each as a line of JSON");
 }
 
 void add_subnet(CLI::App& app) {
@@ -192,8 +231,10 @@ void add_subnet(CLI::App& app) {
 
 void add_save_and_show(CLI::App& app) {
   Command<SaveOptions> save(app, "save", "Write the fabric as ibnetdiscover text",
-                            "  softib save > now.topo");
+                            "  softib save > now.topo\n"
+                            "  softib save --all outage.topo");
   save.argument("FILE", save->file, "Where to write it, instead of standard output");
+  save.flag("--all", save->all, "A scenario: also pulled cables, faults, growth, options, devices");
 
   Command<ShowOptions> show(app, "show", "List the nodes and any trouble, or the ports of a node",
                             "  softib show\n"
@@ -242,22 +283,29 @@ void add_why(CLI::App& app) {
 void add_faults(CLI::App& app) {
   Command<LinkOptions> link(app, "link", "Plug or pull a cable, or all the cables of a node",
                             "  softib link leaf1/5 down\n"
-                            "  softib link spine2 down    # remove the switch\n"
+                            "  softib link spine2 down    # drain the switch\n"
                             "  softib link 'leaf[1-4]/33-36' up");
   link.argument("PORT", link->target, "NODE/NUMBER, NODE for all its cables, or a pattern")
       ->required();
   link.argument("STATE", link->state, "up or down")->required();
 
-  Command<FaultOptions> fault(app, "fault", "Make a cable lose, corrupt or delay packets",
+  Command<FaultOptions> fault(app, "fault", "Make a cable harm packets, flap or run slower",
                               "  softib fault leaf1/5 --loss 1% --seed 7\n"
                               "  softib fault softib0/1 --corrupt 1e-4 --delay 2ms\n"
+                              "  softib fault leaf1/5 --flap 30s --down-for 2s\n"
+                              "  softib fault leaf1/5 --width 1x\n"
                               "  softib fault leaf1/5 --clear\n"
                               "  softib fault --clear");
   fault.argument("PORT", fault->port, kPortsHelp);
-  fault.option("--loss", "P", fault->loss, "Chance that a packet vanishes, as 0.01 or 1%");
-  fault.option("--corrupt", "P", fault->corrupt, "Chance that one bit of a packet flips");
-  fault.option("--delay", "T", fault->delay, "Time added each way, as 50us or 2ms; up to 10s");
-  fault.option("--seed", "N", fault->seed, "The same seed and traffic give the same damage");
+  fault.option("--loss", "P", fault->fault.loss, "Chance that a packet vanishes, as 0.01 or 1%");
+  fault.option("--corrupt", "P", fault->fault.corrupt, "Chance that one bit of a packet flips");
+  fault.option("--delay", "T", fault->fault.delay,
+               "Time added each way, as 50us or 2ms; up to 10s");
+  fault.option("--flap", "T", fault->fault.flap, "The link goes down once in each such period");
+  fault.option("--down-for", "T", fault->fault.down_for, "For so long [half the period]");
+  fault.option("--seed", "N", fault->fault.seed,
+               "The same seed gives the same damage [1]; one that is given varies a flap's times");
+  fault.rate_options(fault->fault.limit, "the link, at most", "the cable's");
   fault.flag("--clear", fault->clear, "Make the cable sound again; without PORT, every cable");
 
   Command<CounterOptions> counter(
@@ -344,8 +392,10 @@ int dispatch(std::vector<std::string> words) {
   add_save_and_show(app);
   add_draw(app);
   add_attach_and_detach(app);
+  add_connect_and_disconnect(app);
   add_cable(app);
   add_faults(app);
+  add_watch(app);
   add_why(app);
   add_capture_and_ping(app);
   app.add_subcommand("help", "Describe a command, as in: softib help link");

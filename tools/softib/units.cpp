@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "units.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -55,6 +56,8 @@ std::uint32_t parse_probability_ppb(std::string_view text) {
 
 std::string format_probability(std::uint32_t ppb) { return fmt::format("{:g}%", ppb / 1e7); }
 
+std::string exact_probability(std::uint32_t ppb) { return fmt::format("{}%", ppb / 1e7); }
+
 std::uint64_t parse_duration_ns(std::string_view text) {
   if (const auto quantity = parse_quantity(text)) {
     if (quantity->value == 0 && quantity->unit.empty()) {
@@ -84,6 +87,13 @@ std::string format_duration(std::uint64_t ns) {
     }
   }
   return "0ns";
+}
+
+std::string exact_duration(std::uint64_t ns) {
+  const auto* unit = std::ranges::find_if(kTimeUnits, [ns](const TimeUnit& each) {
+    return ns % static_cast<std::uint64_t>(each.ns) == 0;
+  });
+  return fmt::format("{}{}", ns / static_cast<std::uint64_t>(unit->ns), unit->name);
 }
 
 }  // namespace softib::cli

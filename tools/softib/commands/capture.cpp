@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "commands/capture.hpp"
 
-#include <sys/signalfd.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <csignal>
 #include <optional>
 
 #include "commands/address.hpp"
+#include "commands/signals.hpp"
 #include "error.hpp"
 #include "output.hpp"
 #include "text.hpp"
@@ -16,34 +14,6 @@
 
 namespace softib::cli {
 namespace {
-
-// Makes Ctrl-C and its like readable, so that a capture can end with a whole file.
-class StopSignals {
- public:
-  StopSignals() {
-    sigemptyset(&signals_);
-    for (const int signal : {SIGINT, SIGTERM}) {
-      sigaddset(&signals_, signal);
-    }
-    fd_ = signalfd(-1, &signals_, SFD_CLOEXEC);
-    if (fd_ < 0) {
-      throw Error("signalfd: {}", errno_text(errno));
-    }
-  }
-  ~StopSignals() { close(fd_); }
-  StopSignals(const StopSignals&) = delete;
-  StopSignals& operator=(const StopSignals&) = delete;
-  StopSignals(StopSignals&&) = delete;
-  StopSignals& operator=(StopSignals&&) = delete;
-
-  // Until this is called, they end the program as usual.
-  void divert() const { pthread_sigmask(SIG_BLOCK, &signals_, nullptr); }
-  [[nodiscard]] int fd() const { return fd_; }
-
- private:
-  sigset_t signals_{};
-  int fd_ = -1;
-};
 
 class CaptureFile {
  public:
@@ -99,7 +69,7 @@ void run(const CaptureOptions& options) {
   tell(fmt::format(
       "{} captured{}{}", count_of(captured, "packet"),
       end.lost == 0 ? "" : fmt::format(", {} missed for lack of buffer space", end.lost),
-      end.fabric_gone ? "; the fabric was replaced or unloaded" : ""));
+      end.fabric_gone ? "; the cable was removed, or the fabric was replaced or unloaded" : ""));
 }
 
 }  // namespace softib::cli

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The command that watches traffic.
+// The command that records traffic.
 #pragma once
 
 #include <cstdint>

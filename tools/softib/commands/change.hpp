@@ -1,35 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The commands that change the live fabric.
+// The commands that join the fabric to this machine, and to others.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "commands/files.hpp"
 #include "control/fabric.hpp"
 
 namespace softib::cli {
 
-struct LoadOptions {
-  std::string file;
-  std::optional<std::string> attach;
-  HardwareDefaults defaults;
-  RateOptions rate;
-  bool json = false;
-};
-void run(const LoadOptions& options);
+std::vector<NodeIndex> nodes_of(const std::vector<Attachment>& hosts);
 
-// The two halves of "load". The first needs no module, and changes nothing.
-struct LoadPlan {
-  Topology topology;
-  std::vector<Attachment> attached;
-  HardwareDefaults defaults;
-  Rate default_rate;
-};
-LoadPlan plan_load(const LoadOptions& options);
-void load(Fabric& fabric, const LoadPlan& plan);
+// All or none. Gives the nodes their devices.
+void attach_each(Fabric& fabric, Topology& live, const std::vector<Attachment>& hosts);
 
 // Tells the user which of some attached CAs the management tools can't use.
 void warn_of_umad_limits(const Topology& live, const std::vector<NodeIndex>& cas);
@@ -53,21 +37,5 @@ struct CableOptions {
   bool clear = false;
 };
 void run(const CableOptions& options);
-
-struct LinkOptions {
-  std::string target;
-  std::string state;
-};
-void run(const LinkOptions& options);
-
-struct FaultOptions {
-  std::optional<std::string> port;
-  std::optional<std::string> loss;
-  std::optional<std::string> corrupt;
-  std::optional<std::string> delay;
-  std::string seed = "1";
-  bool clear = false;
-};
-void run(const FaultOptions& options);
 
 }  // namespace softib::cli

@@ -74,7 +74,7 @@ void run(const CounterOptions& options) {
   std::vector<Counter> changes = parse_counter_changes(options.changes);
   Fabric fabric;
   std::vector<PortRef> ports;
-  const Topology live = look_up(fabric, options.port, [&](const Topology& topology) {
+  const Topology live = look_up(fabric, {options.port}, [&](const Topology& topology) {
     ports = select_ports(topology, options.port);
   });
   if (!changes.empty()) {

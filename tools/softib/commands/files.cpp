@@ -17,25 +17,23 @@ namespace {
 
 constexpr std::size_t kMostWarningsShown = 10;
 
+std::string scenario_summary(const TopologyFile& file) {
+  if (!file.scenario) {
+    return "";
+  }
+  const std::string troubles = file.topology.troubles().describe();
+  const std::optional<std::vector<Attachment>>& attached = file.scenario->attached;
+  return fmt::format("A scenario, with {}{}\n",
+                     attached ? count_of(attached->size(), "device") : "the default devices",
+                     troubles.empty() ? "" : ", " + troubles);
+}
+
 void write_generated(const Topology& topology, std::string_view shape) {
   Output().write(write_topology(topology, fmt::format("{} made by softib generate; {}", shape,
                                                       topology.counts().describe())));
 }
 
 }  // namespace
-
-Rate RateOptions::parse() const {
-  const auto lanes = parse_width(width);
-  if (!lanes) {
-    throw UsageError("\"{}\" is no link width; choose 1x, 2x, 4x, 8x or 12x", width);
-  }
-  const auto lane_speed = parse_speed(speed);
-  if (!lane_speed) {
-    throw UsageError("\"{}\" is no link speed; choose one of {}", speed,
-                     fmt::join(kSpeedNames, ", "));
-  }
-  return {*lanes, *lane_speed};
-}
 
 TopologyFile read_and_warn(const std::string& path, Rate default_rate) {
   TopologyFile file = [&] {
@@ -58,17 +56,18 @@ void run(const CheckOptions& options) {
   if (options.json) {
     Output().write(check_json(read_topology(options.file)));
   } else {
-    Output().write(read_and_warn(options.file).topology.counts().describe() + "\n");
+    const TopologyFile file = read_and_warn(options.file);
+    Output().write(file.topology.counts().describe() + "\n" + scenario_summary(file));
   }
 }
 
 void run(const FatTreeOptions& options) {
-  write_generated(generate(options.shape, options.rate.parse()), "fat tree");
+  write_generated(generate(options.shape, options.rate.parse().over(Rate{})), "fat tree");
 }
 
 void run(const TorusOptions& options) {
   const TorusShape shape{parse_dimensions(options.dimensions), options.hosts_per_switch};
-  const Topology topology = generate(shape, options.rate.parse());
+  const Topology topology = generate(shape, options.rate.parse().over(Rate{}));
   if (!options.conf_file.empty()) {
     Output(options.conf_file).write(torus_2qos_conf(shape));
   }
@@ -76,7 +75,7 @@ void run(const TorusOptions& options) {
 }
 
 void run(const DragonflyOptions& options) {
-  write_generated(generate(options.shape, options.rate.parse()), "dragonfly");
+  write_generated(generate(options.shape, options.rate.parse().over(Rate{})), "dragonfly");
 }
 
 }  // namespace softib::cli

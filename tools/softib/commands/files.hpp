@@ -9,14 +9,6 @@
 
 namespace softib::cli {
 
-struct RateOptions {
-  std::string width = "4x";
-  std::string speed = "HDR";
-
-  // Throws UsageError.
-  [[nodiscard]] Rate parse() const;
-};
-
 struct CheckOptions {
   std::string file;
   bool json = false;

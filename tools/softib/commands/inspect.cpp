@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <set>
 #include <utility>
 
@@ -29,6 +30,14 @@ Topology live_topology() {
   return fabric.snapshot();
 }
 
+Topology file_topology(const std::string& path) {
+  TopologyFile file = read_and_warn(path);
+  if (file.scenario && file.scenario->attached) {
+    name_devices(file.topology, *file.scenario->attached);
+  }
+  return std::move(file.topology);
+}
+
 HostStyle host_style(const std::string& word) {
   if (word == "auto") {
     return HostStyle::kAuto;
@@ -53,12 +62,16 @@ std::string picture_format(const std::string& path) {
 }  // namespace
 
 void run(const ShowOptions& options) {
-  const Topology topology = live_topology();
   if (options.node.empty()) {
+    const Topology topology = live_topology();
     Output().write(options.json ? fabric_json(topology) : fabric_table(topology));
     return;
   }
-  const std::vector<NodeIndex> nodes = select_nodes(topology, options.node);
+  Fabric fabric;
+  std::vector<NodeIndex> nodes;
+  const Topology topology = look_up(fabric, {options.node}, [&](const Topology& live) {
+    nodes = select_nodes(live, options.node);
+  });
   if (options.json) {
     Output().write(is_pattern(topology, options.node) ? nodes_json(topology, nodes)
                                                       : node_json(topology, nodes.front()));
@@ -74,26 +87,20 @@ void run(const ShowOptions& options) {
 void run(const WhyOptions& options) {
   Fabric fabric;
   std::vector<Incident> recent = fabric.recent_incidents();
-  std::vector<Incident> totals =
-      options.counts || options.json ? fabric.incident_totals() : std::vector<Incident>{};
-  std::vector<Target> targets;
-  const Topology live = look_up(fabric, [&](const Topology& topology) {
-    targets =
-        options.place.empty() ? std::vector<Target>{} : select_targets(topology, options.place);
-  });
-  if (!targets.empty()) {
-    std::set<std::pair<Guid, std::optional<unsigned>>> wanted;
-    for (const Target& target : targets) {
-      wanted.emplace(live.nodes[target.node].guid, target.port);
-    }
-    const auto elsewhere = [&](const Incident& incident) {
-      return !wanted.contains({incident.node, incident.port}) &&
-             !wanted.contains({incident.node, std::nullopt});
-    };
-    std::erase_if(recent, elsewhere);
-    std::erase_if(totals, elsewhere);
-  }
-  const Places places(live);
+  std::set<Guid> guids;
+  const auto note_nodes = [&](const std::vector<Incident>& incidents) {
+    std::ranges::transform(incidents, std::inserter(guids, guids.end()), &Incident::node);
+  };
+  note_nodes(recent);
+  const PlaceFilter filter(fabric, options.place, guids);
+  std::vector<Incident> totals = options.counts || options.json
+                                     ? fabric.incident_totals(filter.nodes())
+                                     : std::vector<Incident>{};
+  note_nodes(totals);
+  const auto elsewhere = [&](const Incident& each) { return !filter.admits(each.node, each.port); };
+  std::erase_if(recent, elsewhere);
+  std::erase_if(totals, elsewhere);
+  const Places places(fabric.nodes(guids));
   if (options.json) {
     Output().write(incidents_json(places, recent, totals));
   } else if ((options.counts ? totals : recent).empty()) {
@@ -104,12 +111,20 @@ void run(const WhyOptions& options) {
 }
 
 void run(const SaveOptions& options) {
-  const Topology topology = live_topology();
-  Output(options.file).write(write_topology(topology, "saved by softib"));
+  Topology topology = live_topology();
+  if (options.all) {
+    Fabric fabric;
+    fabric.read_growths(topology);
+    const FabricInfo info = fabric.info();
+    Output(options.file).write(write_scenario(topology, info.defaults, info.rate));
+  } else {
+    Output(options.file).write(write_topology(topology, "saved by softib"));
+  }
   const auto down = std::ranges::count(topology.cables, false, &Cable::link_up);
-  if (down != 0) {
-    tell(fmt::format("warning: left out {} whose link is down, as ibnetdiscover would",
-                     count_of(static_cast<std::size_t>(down), "cable")));
+  if (down != 0 && !options.all) {
+    tell(fmt::format(
+        "warning: left out {} whose link is down, as ibnetdiscover would; --all keeps all",
+        count_of(static_cast<std::size_t>(down), "cable")));
   }
   if (!topology.remotes.empty()) {
     tell(fmt::format("warning: left out {} to other machines; ibnetdiscover sees the whole subnet",
@@ -120,8 +135,8 @@ void run(const SaveOptions& options) {
 void run(const DrawOptions& options) {
   const HostStyle style = host_style(options.hosts);
   const std::string format = picture_format(options.output);
-  const std::string dot = draw_dot(
-      options.file.empty() ? live_topology() : read_and_warn(options.file).topology, style);
+  const std::string dot =
+      draw_dot(options.file.empty() ? live_topology() : file_topology(options.file), style);
   if (format == "dot") {
     Output(options.output).write(dot);
     return;

@@ -21,6 +21,7 @@ void run(const WhyOptions& options);
 
 struct SaveOptions {
   std::string file = "-";
+  bool all = false;
 };
 void run(const SaveOptions& options);
 

@@ -40,7 +40,7 @@ void run(const PingOptions& options) {
   Fabric fabric;
   Target from;
   Target to;
-  const Topology live = look_up(fabric, [&](const Topology& topology) {
+  const Topology live = look_up(fabric, {options.from, options.to}, [&](const Topology& topology) {
     from = find_end(topology, options.from);
     to = find_end(topology, options.to);
   });

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "commands/change.hpp"
 #include "commands/manager.hpp"
 #include "host/machine.hpp"
 #include "output.hpp"
@@ -62,7 +63,7 @@ class BringUp {
     machine.load_module("softib", plan_ ? Words{"hcas=0"} : Words{});
     Fabric fabric;
     if (plan_) {
-      const auto load_plan = [&] { load(fabric, *plan_); };
+      const auto load_plan = [&] { load(fabric, *plan_, Faults::kLater); };
       manager_ ? manager_->across_load(fabric, load_plan) : load_plan();
       opensm::stop();
       machine.remove_addresses();
@@ -75,6 +76,9 @@ class BringUp {
 
     const auto interfaces =
         options_.ipoib ? add_interfaces(machine, live) : std::vector<Machine::Interface>{};
+    if (plan_) {
+      impair(fabric, *plan_);
+    }
     warn_of_umad_limits(live, attached_nodes(live));
     const SubnetReport report = subnet_report(live, interfaces);
     Output().write(options_.load.json ? subnet_json(live, report) : subnet_text(live, report));

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "commands/change.hpp"
+#include "commands/load.hpp"
 #include "commands/wait.hpp"
 
 namespace softib::cli {

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
+#include "control/events.hpp"
 #include "host/machine.hpp"
 #include "output.hpp"
 #include "topology/reach.hpp"
@@ -51,7 +53,7 @@ std::string first_inactive(const Topology& live, const std::vector<PortRef>& sub
 Waiter::Waiter(const std::string& timeout)
     : timeout_(parse_timeout_ns(timeout)), deadline_(Clock::now() + timeout_) {}
 
-void Waiter::until(const std::function<std::string()>& missing) const {
+void Waiter::until(const std::function<std::string()>& missing, const Pause& pause) const {
   Progress progress;
   for (;;) {
     const Clock::time_point start = Clock::now();
@@ -66,8 +68,9 @@ void Waiter::until(const std::function<std::string()>& missing) const {
     }
     progress.show("Waiting: " + what);
     // A look at a large fabric is dear, and the subnet manager needs the CPU.
-    std::this_thread::sleep_until(
-        std::min(deadline_, now + std::chrono::milliseconds(50) + 4 * (now - start)));
+    const Time earliest =
+        std::min(deadline_, now + std::chrono::milliseconds(50) + 4 * (now - start));
+    pause ? pause(earliest, deadline_) : std::this_thread::sleep_until(earliest);
   }
 }
 
@@ -75,8 +78,9 @@ Topology await_subnet(Fabric& fabric, const Waiter& waiter, AbsentRoute absent,
                       const std::function<std::vector<PortRef>(const Topology&)>& ports) {
   Topology live;
   std::string warning;
-  Clock::time_point last_hope = Clock::now();
-  waiter.until([&]() -> std::string {
+  Clock::time_point give_up = Clock::time_point::max();
+  const auto missing = [&]() -> std::string {
+    const Clock::time_point earlier = std::exchange(give_up, Clock::time_point::max());
     live = fabric.snapshot();
     warning.clear();
     const std::vector<std::vector<PortRef>> subnets = subnets_of(live, ports(live));
@@ -85,7 +89,6 @@ Topology await_subnet(Fabric& fabric, const Waiter& waiter, AbsentRoute absent,
     }
     for (const std::vector<PortRef>& subnet : subnets) {
       if (std::string inactive = first_inactive(live, subnet); !inactive.empty()) {
-        last_hope = Clock::now();
         return inactive;
       }
       const auto fault = fabric.route_fault({live.nodes[subnet[0].node].guid, subnet[0].port});
@@ -93,14 +96,20 @@ Topology await_subnet(Fabric& fabric, const Waiter& waiter, AbsentRoute absent,
         warning = fault->words;
       } else if (fault) {
         const std::string lack = lack_of_manager(live, subnet);
-        last_hope = lack.empty() ? Clock::now() : last_hope;
-        if (Clock::now() - last_hope > kPatienceWithoutManager) {
+        if (!lack.empty()) {
+          give_up = std::min(earlier, Clock::now() + kPatienceWithoutManager);
+        }
+        if (Clock::now() >= give_up) {
           throw Error("{}{}", fault->words, lack);
         }
         return fault->words + lack;
       }
     }
     return "";
+  };
+  Doorbell doorbell(fabric);
+  waiter.until(missing, [&](Clock::time_point earliest, Clock::time_point latest) {
+    doorbell.wait(earliest, std::min(latest, give_up));
   });
   if (!warning.empty()) {
     tell("warning: " + warning);

@@ -30,12 +30,17 @@ class Waiter {
  public:
   explicit Waiter(const std::string& timeout);
 
-  // Waits until nothing is missing: the function names what is, or returns "".
-  void until(const std::function<std::string()>& missing) const;
+  using Time = std::chrono::steady_clock::time_point;
+  // Returns when it is worth looking again, which is between the two times.
+  using Pause = std::function<void(Time earliest, Time latest)>;
+
+  // Waits until nothing is missing: the function names what is, or returns "". Without a pause it
+  // polls, which is for what no event announces.
+  void until(const std::function<std::string()>& missing, const Pause& pause = {}) const;
 
  private:
   std::chrono::nanoseconds timeout_;
-  std::chrono::steady_clock::time_point deadline_;
+  Time deadline_;
 };
 
 // A routing engine may leave out a route between two hosts for good.

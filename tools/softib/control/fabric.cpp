@@ -62,50 +62,27 @@ PingReply read_ping_reply(const Attributes& result) {
           .mtu_bytes = result.get<uint16_t>(SOFTIB_NL_PING_MTU)};
 }
 
+Socket::Handler incident_reader(std::vector<Incident>& all) {
+  return [&all](uint8_t, const Attributes& reply) {
+    const Attributes record = reply.nest(SOFTIB_NL_A_INCIDENT);
+    all.push_back(
+        {record.get<uint64_t>(SOFTIB_NL_INCIDENT_NODE_GUID),
+         record.get<uint8_t>(SOFTIB_NL_INCIDENT_PORT_NUM), record.text(SOFTIB_NL_INCIDENT_REASON),
+         record.get<uint64_t>(SOFTIB_NL_INCIDENT_COUNT), record.text(SOFTIB_NL_INCIDENT_TEXT),
+         record.get<uint64_t>(SOFTIB_NL_INCIDENT_AGE_NS), std::nullopt});
+    if (record.has(SOFTIB_NL_INCIDENT_FAILED_QPN)) {
+      all.back().failed_qpn = record.get<uint32_t>(SOFTIB_NL_INCIDENT_FAILED_QPN);
+    }
+  };
+}
+
 }  // namespace
-
-uint32_t Fabric::generation() {
-  uint32_t value = 0;
-  socket_.call(Request(SOFTIB_NL_CMD_FABRIC_GET), [&](uint8_t, const Attributes& reply) {
-    value = reply.get<uint32_t>(SOFTIB_NL_A_GENERATION);
-  });
-  return value;
-}
-
-Topology Fabric::snapshot(Detail detail) {
-  constexpr int kAttempts = 5;
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    const uint32_t before = generation();
-    Topology topology;
-    socket_.call(Request(SOFTIB_NL_CMD_NODE_GET, Request::Kind::kDump),
-                 [&](uint8_t, const Attributes& reply) {
-                   topology.nodes.push_back(read_node(reply.nest(SOFTIB_NL_A_NODE)));
-                 });
-    if (detail == Detail::kPorts) {
-      socket_.call(Request(SOFTIB_NL_CMD_PORT_GET, Request::Kind::kDump),
-                   [&](uint8_t, const Attributes& reply) {
-                     read_port(reply.nest(SOFTIB_NL_A_PORT), topology);
-                   });
-    }
-    if (generation() == before) {
-      return topology;
-    }
-  }
-  throw Error("the fabric keeps being replaced; try again");
-}
 
 void Fabric::stage(const Topology& topology, const HardwareDefaults& defaults, Rate default_rate,
                    const ProgressReport& report) {
   Request begin(SOFTIB_NL_CMD_LOAD_BEGIN);
-  socket_.call(begin.put_nest(SOFTIB_NL_A_DEFAULTS, [&] {
-    begin.put<uint16_t>(SOFTIB_NL_DEFAULTS_MTU, defaults.mtu_bytes)
-        .put<uint8_t>(SOFTIB_NL_DEFAULTS_DATA_VLS, static_cast<uint8_t>(defaults.data_vls))
-        .put<uint32_t>(SOFTIB_NL_DEFAULTS_LFT_SIZE, defaults.lft_size)
-        .put<uint32_t>(SOFTIB_NL_DEFAULTS_MFT_SIZE, defaults.mft_size)
-        .put<uint16_t>(SOFTIB_NL_DEFAULTS_SWITCH_PKEYS, defaults.switch_p_keys)
-        .put<uint8_t>(SOFTIB_NL_DEFAULTS_WIDTH, default_rate.width)
-        .put<uint8_t>(SOFTIB_NL_DEFAULTS_SPEED, speed_code(default_rate.speed));
-  }));
+  put_defaults(begin, defaults, default_rate);
+  socket_.call(begin);
 
   Request batch(SOFTIB_NL_CMD_LOAD_ADD);
   std::size_t done = 0;
@@ -143,6 +120,20 @@ void Fabric::commit(std::span<const Attachment> attached) {
   socket_.call(request);
 }
 
+void Fabric::update(std::span<const Edit> edits, std::optional<uint32_t> generation, bool dry_run) {
+  Request batch(SOFTIB_NL_CMD_UPDATE);
+  for (const Edit& edit : edits) {
+    if (batch.nearly_full()) {
+      socket_.call(std::exchange(batch, Request(SOFTIB_NL_CMD_UPDATE)).put_flag(SOFTIB_NL_A_MORE));
+    }
+    put_edit(batch, edit);
+  }
+  if (generation) {
+    batch.put<uint32_t>(SOFTIB_NL_A_GENERATION, *generation);
+  }
+  socket_.call(batch.put_flag(SOFTIB_NL_A_DRY_RUN, dry_run));
+}
+
 std::string Fabric::attach(Guid node, const std::string& name) {
   Request request = request_for(SOFTIB_NL_CMD_ATTACH, {node, {}});
   if (!name.empty()) {
@@ -171,33 +162,49 @@ void Fabric::remove_remote(const Address& port) {
   socket_.call(request_for(SOFTIB_NL_CMD_REMOTE_SET, port));
 }
 
-std::vector<Incident> Fabric::incidents(uint8_t command) {
-  std::vector<Incident> all;
-  socket_.call(Request(command, Request::Kind::kDump), [&](uint8_t, const Attributes& reply) {
-    const Attributes record = reply.nest(SOFTIB_NL_A_INCIDENT);
-    all.push_back(
-        {record.get<uint64_t>(SOFTIB_NL_INCIDENT_NODE_GUID),
-         record.get<uint8_t>(SOFTIB_NL_INCIDENT_PORT_NUM), record.text(SOFTIB_NL_INCIDENT_REASON),
-         record.get<uint64_t>(SOFTIB_NL_INCIDENT_COUNT), record.text(SOFTIB_NL_INCIDENT_TEXT),
-         record.get<uint64_t>(SOFTIB_NL_INCIDENT_AGE_NS), std::nullopt});
-    if (record.has(SOFTIB_NL_INCIDENT_FAILED_QPN)) {
-      all.back().failed_qpn = record.get<uint32_t>(SOFTIB_NL_INCIDENT_FAILED_QPN);
-    }
-  });
-  return all;
-}
-
 std::vector<Incident> Fabric::recent_incidents() {
-  std::vector<Incident> all = incidents(SOFTIB_NL_CMD_INCIDENT_LIST);
+  std::vector<Incident> all;
+  socket_.call(Request(SOFTIB_NL_CMD_INCIDENT_LIST, Request::Kind::kDump), incident_reader(all));
   std::ranges::stable_sort(all, std::greater(), &Incident::age_ns);
   return all;
 }
 
-std::vector<Incident> Fabric::incident_totals() { return incidents(SOFTIB_NL_CMD_INCIDENT_TOTALS); }
+std::vector<Incident> Fabric::incident_totals(const std::set<Guid>& nodes) {
+  std::vector<Incident> all;
+  if (nodes.empty()) {
+    socket_.call(Request(SOFTIB_NL_CMD_INCIDENT_TOTALS, Request::Kind::kDump),
+                 incident_reader(all));
+  }
+  socket_.dump_nodes(SOFTIB_NL_CMD_INCIDENT_TOTALS, nodes, incident_reader(all));
+  return all;
+}
 
-void Fabric::set_plugged(const Address& address, bool plugged) {
+void Fabric::set_plugged(const Address& port, bool plugged) {
+  socket_.call(
+      request_for(SOFTIB_NL_CMD_LINK_SET, port).put<uint8_t>(SOFTIB_NL_A_PLUGGED, plugged ? 1 : 0));
+}
+
+void Fabric::set_drained(const Address& address, bool drained) {
   socket_.call(request_for(SOFTIB_NL_CMD_LINK_SET, address)
-                   .put<uint8_t>(SOFTIB_NL_A_PLUGGED, plugged ? 1 : 0));
+                   .put<uint8_t>(SOFTIB_NL_A_PLUGGED, drained ? 0 : 1)
+                   .put_flag(SOFTIB_NL_A_DRAIN));
+}
+
+void Fabric::set(const Topology& topology, const Setting& setting) {
+  const Address address{topology.nodes[setting.target.node].guid, setting.target.port};
+  switch (setting.kind) {
+    case Setting::Kind::kPull:
+    case Setting::Kind::kPlug:
+      return set_plugged(address, setting.kind == Setting::Kind::kPlug);
+    case Setting::Kind::kDrain:
+    case Setting::Kind::kUndrain:
+      return set_drained(address, setting.kind == Setting::Kind::kDrain);
+    case Setting::Kind::kFault:
+      return set_fault(address, setting.fault);
+    case Setting::Kind::kGrowth:
+      return change_counters(address, std::array{Counter{setting.counter, setting.per_second,
+                                                         Counter::Op::kAddEachSecond}});
+  }
 }
 
 void Fabric::set_fault(const Address& port, const Fault& fault) {
@@ -212,8 +219,9 @@ std::vector<Counter> Fabric::counters(const Address& port) {
   std::vector<Counter> all;
   socket_.call(request_for(SOFTIB_NL_CMD_COUNTER_GET, port), [&](uint8_t, const Attributes& reply) {
     for (const Attributes& counter : reply.all_nests(SOFTIB_NL_A_COUNTER)) {
-      all.push_back(
-          {counter.text(SOFTIB_NL_COUNTER_NAME), counter.get<uint64_t>(SOFTIB_NL_COUNTER_VALUE)});
+      all.push_back({counter.text(SOFTIB_NL_COUNTER_NAME),
+                     counter.get<uint64_t>(SOFTIB_NL_COUNTER_VALUE), Counter::Op::kSet,
+                     counter.get<uint64_t>(SOFTIB_NL_COUNTER_RATE)});
     }
   });
   return all;

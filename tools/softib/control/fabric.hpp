@@ -2,9 +2,11 @@
 // The live fabric, through the protocol of softib_netlink.h. Failures throw Error.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,7 +14,10 @@
 #include "control/endpoint.hpp"
 #include "control/socket.hpp"
 #include "topology/lookup.hpp"
+#include "topology/scenario.hpp"
+#include "topology/settings.hpp"
 #include "topology/topology.hpp"
+#include "update/edits.hpp"
 
 namespace softib::cli {
 
@@ -22,13 +27,18 @@ struct Address {
   std::optional<unsigned> port;
 };
 
-// What a topology doesn't say. The module has a default for each that is 0.
-struct HardwareDefaults {
-  std::uint16_t mtu_bytes = 0;
-  std::uint16_t data_vls = 0;
-  std::uint32_t lft_size = 0;
-  std::uint32_t mft_size = 0;
-  std::uint16_t switch_p_keys = 0;
+struct FabricInfo {
+  std::uint32_t generation = 0;  // changes with each load or update
+  HardwareDefaults defaults;
+  Rate rate;
+  std::array<std::uint64_t, 2> last_serial{};  // of events, by Transport::Group
+};
+
+// A node is found if it matches any that isn't 0.
+struct NodeSearch {
+  std::string text;  // a word of its description, or its device
+  Guid guid = 0;     // of the node or a port
+  std::uint16_t lid = 0;
 };
 
 struct Counter {
@@ -37,6 +47,7 @@ struct Counter {
   std::string name;
   std::uint64_t value = 0;
   Op op = Op::kSet;
+  std::uint64_t per_second = 0;  // of one that is read
 };
 
 struct RouteFault {
@@ -94,12 +105,26 @@ class Fabric {
   explicit Fabric(Connector connect = connect_to_fabric)
       : connect_(std::move(connect)), socket_(connect_()) {}
 
+  // Another connection to the same fabric.
+  [[nodiscard]] std::unique_ptr<Transport> connect() const { return connect_(); }
+
+  FabricInfo info();
   Topology snapshot(Detail detail = Detail::kPorts);
+  // The nodes that are found, and with blank ports their peers; or nothing if they are many.
+  std::optional<Topology> search(std::span<const NodeSearch> searches);
+  // Those that exist, with blank ports.
+  Topology nodes(const std::set<Guid>& guids);
+  // Completes a snapshot.
+  void read_growths(Topology& live);
 
   // Sends a topology, which takes effect with commit().
   void stage(const Topology& topology, const HardwareDefaults& defaults, Rate default_rate,
              const ProgressReport& report);
   void commit(std::span<const Attachment> attached);
+
+  // Makes all the edits or none. Throws Refusal with ESTALE if the generation has passed.
+  void update(std::span<const Edit> edits, std::optional<std::uint32_t> generation = {},
+              bool dry_run = false);
 
   // Returns the device's name; the module chooses one for "".
   std::string attach(Guid node, const std::string& name);
@@ -110,9 +135,14 @@ class Fabric {
 
   // The oldest first.
   std::vector<Incident> recent_incidents();
-  std::vector<Incident> incident_totals();
+  // Of some nodes, or without any of all.
+  std::vector<Incident> incident_totals(const std::set<Guid>& nodes);
 
-  void set_plugged(const Address& address, bool plugged);
+  // Plugging also ends any drain of the cable.
+  void set_plugged(const Address& port, bool plugged);
+  // Of all a node's cables, or of one.
+  void set_drained(const Address& address, bool drained);
+  void set(const Topology& topology, const Setting& setting);
   void set_fault(const Address& port, const Fault& fault);
   std::vector<Counter> counters(const Address& port);
   void change_counters(const Address& port, std::span<const Counter> changes);
@@ -134,9 +164,6 @@ class Fabric {
                      const PacketSink& sink, const std::function<void()>& idle);
 
  private:
-  std::uint32_t generation();
-  std::vector<Incident> incidents(std::uint8_t command);
-
   Connector connect_;
   Socket socket_;
 };

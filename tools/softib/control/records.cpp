@@ -17,11 +17,35 @@ using std::uint64_t;
 using std::uint8_t;
 
 static_assert(SOFTIB_NL_SPEED_NDR - SOFTIB_NL_SPEED_SDR == static_cast<int>(Speed::kNdr));
+static_assert(static_cast<int>(Edit::Op::kAddNode) == SOFTIB_NL_EDIT_OP_ADD_NODE &&
+              static_cast<int>(Edit::Op::kDisconnect) == SOFTIB_NL_EDIT_OP_DISCONNECT);
 static_assert(SOFTIB_NL_PROBABILITY_ONE == kCertainPpb);
 
 void put_port_ref(Request& request, int node_type, int number_type, PortRef ref) {
   request.put<uint32_t>(node_type, ref.node)
       .put<uint8_t>(number_type, static_cast<uint8_t>(ref.port));
+}
+
+void put_rate(Request& request, int width_type, int speed_type, PartialRate rate) {
+  if (rate.width) {
+    request.put<uint8_t>(width_type, *rate.width);
+  }
+  if (rate.speed) {
+    request.put<uint8_t>(speed_type,
+                         static_cast<uint8_t>(SOFTIB_NL_SPEED_SDR + static_cast<int>(*rate.speed)));
+  }
+}
+
+void put_node_fields(Request& request, const Node& node) {
+  request.put<uint64_t>(SOFTIB_NL_NODE_GUID, node.guid)
+      .put<NodeType>(SOFTIB_NL_NODE_TYPE, node.type)
+      .put<uint8_t>(SOFTIB_NL_NODE_PORT_COUNT, static_cast<uint8_t>(node.port_count()))
+      .put_bytes(SOFTIB_NL_NODE_DESCRIPTION, node.description.data(), node.description.size())
+      .put<uint64_t>(SOFTIB_NL_NODE_SYS_IMAGE_GUID, node.system_image_guid)
+      .put<uint32_t>(SOFTIB_NL_NODE_VENDOR_ID, node.vendor_id)
+      .put<uint16_t>(SOFTIB_NL_NODE_DEVICE_ID, node.device_id)
+      .put<uint32_t>(SOFTIB_NL_NODE_REVISION, node.revision)
+      .put_flag(SOFTIB_NL_NODE_ENHANCED_PORT0, node.enhanced_port0);
 }
 
 Rate read_rate(const Attributes& record, int width_type, int speed_type) {
@@ -31,18 +55,29 @@ Rate read_rate(const Attributes& record, int width_type, int speed_type) {
 }
 
 Fault read_fault(const Attributes& record) {
+  const Rate limit = read_rate(record, SOFTIB_NL_FAULT_WIDTH, SOFTIB_NL_FAULT_SPEED);
+  const bool slowed = record.get<uint8_t>(SOFTIB_NL_FAULT_SPEED) != 0;
   return {.loss_ppb = record.get<uint32_t>(SOFTIB_NL_FAULT_LOSS),
           .corrupt_ppb = record.get<uint32_t>(SOFTIB_NL_FAULT_CORRUPT),
           .delay_ns = record.get<uint64_t>(SOFTIB_NL_FAULT_DELAY_NS),
-          .seed = record.get<uint64_t>(SOFTIB_NL_FAULT_SEED)};
+          .seed = record.get<uint64_t>(SOFTIB_NL_FAULT_SEED),
+          .flap_period_ns = record.get<uint64_t>(SOFTIB_NL_FAULT_FLAP_PERIOD_NS),
+          .flap_down_ns = record.get<uint64_t>(SOFTIB_NL_FAULT_FLAP_DOWN_NS),
+          .flap_random = record.has(SOFTIB_NL_FAULT_FLAP_RANDOM),
+          .limit = {limit.width != 0 ? std::optional(limit.width) : std::nullopt,
+                    slowed ? std::optional(limit.speed) : std::nullopt}};
 }
 
+// The record is of the cable's first end.
 void read_link(const Attributes& record, Cable& cable) {
   cable.link_up = record.has(SOFTIB_NL_PORT_ACTIVE_WIDTH);
-  cable.rate = cable.link_up
-                   ? read_rate(record, SOFTIB_NL_PORT_ACTIVE_WIDTH, SOFTIB_NL_PORT_ACTIVE_SPEED)
-                   : read_rate(record, SOFTIB_NL_PORT_WIDTH, SOFTIB_NL_PORT_SPEED);
-  cable.plugged = !record.has(SOFTIB_NL_PORT_PULLED);
+  cable.rate = read_rate(record, SOFTIB_NL_PORT_WIDTH, SOFTIB_NL_PORT_SPEED);
+  if (cable.link_up) {
+    cable.trained = read_rate(record, SOFTIB_NL_PORT_ACTIVE_WIDTH, SOFTIB_NL_PORT_ACTIVE_SPEED);
+  }
+  const auto by = record.get<uint8_t>(SOFTIB_NL_PORT_PULLED_BY);
+  cable.drained = {(by & SOFTIB_NL_PULL_NODE) != 0, (by & SOFTIB_NL_PULL_PEER) != 0};
+  cable.pulled = by != 0 ? (by & SOFTIB_NL_PULL_CABLE) != 0 : record.has(SOFTIB_NL_PORT_PULLED);
   if (record.has(SOFTIB_NL_PORT_FAULT)) {
     cable.fault = read_fault(record.nest(SOFTIB_NL_PORT_FAULT));
   }
@@ -66,21 +101,20 @@ bool exists(const Topology& topology, PortRef ref) {
 
 }  // namespace
 
-uint8_t speed_code(Speed speed) {
-  return static_cast<uint8_t>(SOFTIB_NL_SPEED_SDR + static_cast<int>(speed));
+void put_defaults(Request& request, const HardwareDefaults& defaults, Rate rate) {
+  request.put_nest(SOFTIB_NL_A_DEFAULTS, [&] {
+    request.put<uint16_t>(SOFTIB_NL_DEFAULTS_MTU, static_cast<uint16_t>(defaults.mtu_bytes))
+        .put<uint8_t>(SOFTIB_NL_DEFAULTS_DATA_VLS, static_cast<uint8_t>(defaults.data_vls))
+        .put<uint32_t>(SOFTIB_NL_DEFAULTS_LFT_SIZE, defaults.lft_size)
+        .put<uint32_t>(SOFTIB_NL_DEFAULTS_MFT_SIZE, defaults.mft_size)
+        .put<uint16_t>(SOFTIB_NL_DEFAULTS_SWITCH_PKEYS,
+                       static_cast<uint16_t>(defaults.switch_p_keys));
+    put_rate(request, SOFTIB_NL_DEFAULTS_WIDTH, SOFTIB_NL_DEFAULTS_SPEED, {rate.width, rate.speed});
+  });
 }
 
 void put_node(Request& request, const Node& node) {
-  request.put_nest(SOFTIB_NL_A_NODE, [&] {
-    request.put<uint64_t>(SOFTIB_NL_NODE_GUID, node.guid)
-        .put<NodeType>(SOFTIB_NL_NODE_TYPE, node.type)
-        .put<uint8_t>(SOFTIB_NL_NODE_PORT_COUNT, static_cast<uint8_t>(node.port_count()))
-        .put_bytes(SOFTIB_NL_NODE_DESCRIPTION, node.description.data(), node.description.size())
-        .put<uint64_t>(SOFTIB_NL_NODE_SYS_IMAGE_GUID, node.system_image_guid)
-        .put<uint32_t>(SOFTIB_NL_NODE_VENDOR_ID, node.vendor_id)
-        .put<uint16_t>(SOFTIB_NL_NODE_DEVICE_ID, node.device_id);
-    request.put_flag(SOFTIB_NL_NODE_ENHANCED_PORT0, node.enhanced_port0);
-  });
+  request.put_nest(SOFTIB_NL_A_NODE, [&] { put_node_fields(request, node); });
 }
 
 void put_port(Request& request, PortRef ref, const Port& port) {
@@ -96,8 +130,8 @@ void put_cable(Request& request, const Cable& cable) {
   request.put_nest(SOFTIB_NL_A_CABLE, [&] {
     put_port_ref(request, SOFTIB_NL_PORT_NODE, SOFTIB_NL_PORT_NUM, cable.ends[0]);
     put_port_ref(request, SOFTIB_NL_PORT_PEER_NODE, SOFTIB_NL_PORT_PEER_NUM, cable.ends[1]);
-    request.put<uint8_t>(SOFTIB_NL_PORT_WIDTH, cable.rate.width)
-        .put<uint8_t>(SOFTIB_NL_PORT_SPEED, speed_code(cable.rate.speed));
+    put_rate(request, SOFTIB_NL_PORT_WIDTH, SOFTIB_NL_PORT_SPEED,
+             {cable.rate.width, cable.rate.speed});
   });
 }
 
@@ -107,7 +141,52 @@ void put_fault(Request& request, const Fault& fault) {
         .put<uint32_t>(SOFTIB_NL_FAULT_CORRUPT, fault.corrupt_ppb)
         .put<uint64_t>(SOFTIB_NL_FAULT_DELAY_NS, fault.delay_ns)
         .put<uint64_t>(SOFTIB_NL_FAULT_SEED, fault.seed);
+    if (fault.flap_period_ns != 0) {
+      request.put<uint64_t>(SOFTIB_NL_FAULT_FLAP_PERIOD_NS, fault.flap_period_ns)
+          .put<uint64_t>(SOFTIB_NL_FAULT_FLAP_DOWN_NS, fault.flap_down_ns)
+          .put_flag(SOFTIB_NL_FAULT_FLAP_RANDOM, fault.flap_random);
+    }
+    put_rate(request, SOFTIB_NL_FAULT_WIDTH, SOFTIB_NL_FAULT_SPEED, fault.limit);
   });
+}
+
+void put_edit(Request& request, const Edit& edit) {
+  const bool whole = edit.op == Edit::Op::kAddNode || edit.op == Edit::Op::kChangeNode;
+  request.put_nest(SOFTIB_NL_A_EDIT, [&] {
+    request.put<Edit::Op>(SOFTIB_NL_EDIT_OP, edit.op).put_nest(SOFTIB_NL_EDIT_NODE, [&] {
+      if (whole) {
+        put_node_fields(request, *edit.node);
+      } else {
+        request.put<uint64_t>(SOFTIB_NL_NODE_GUID, edit.node->guid);
+      }
+    });
+    if (!whole && edit.op != Edit::Op::kRemoveNode) {
+      request.put<uint8_t>(SOFTIB_NL_EDIT_PORT_NUM, static_cast<uint8_t>(edit.port));
+    }
+    if (edit.op == Edit::Op::kAddressPort) {
+      const Port& port = edit.node->ports.at(edit.port);
+      request.put<uint64_t>(SOFTIB_NL_EDIT_PORT_GUID, port.guid)
+          .put<uint16_t>(SOFTIB_NL_EDIT_LID, port.lid)
+          .put<uint8_t>(SOFTIB_NL_EDIT_LMC, port.lmc);
+    } else if (edit.op == Edit::Op::kConnect) {
+      request.put<uint64_t>(SOFTIB_NL_EDIT_PEER_GUID, edit.peer)
+          .put<uint8_t>(SOFTIB_NL_EDIT_PEER_NUM, static_cast<uint8_t>(edit.peer_port));
+      put_rate(request, SOFTIB_NL_EDIT_WIDTH, SOFTIB_NL_EDIT_SPEED, edit.rate);
+    }
+  });
+}
+
+FabricInfo read_info(const Attributes& reply) {
+  const Attributes defaults = reply.nest(SOFTIB_NL_A_DEFAULTS);
+  return {.generation = reply.get<uint32_t>(SOFTIB_NL_A_GENERATION),
+          .defaults = {.mtu_bytes = defaults.get<uint16_t>(SOFTIB_NL_DEFAULTS_MTU),
+                       .data_vls = defaults.get<uint8_t>(SOFTIB_NL_DEFAULTS_DATA_VLS),
+                       .lft_size = defaults.get<uint32_t>(SOFTIB_NL_DEFAULTS_LFT_SIZE),
+                       .mft_size = defaults.get<uint32_t>(SOFTIB_NL_DEFAULTS_MFT_SIZE),
+                       .switch_p_keys = defaults.get<uint16_t>(SOFTIB_NL_DEFAULTS_SWITCH_PKEYS)},
+          .rate = read_rate(defaults, SOFTIB_NL_DEFAULTS_WIDTH, SOFTIB_NL_DEFAULTS_SPEED),
+          .last_serial = {reply.get<uint64_t>(SOFTIB_NL_A_EVENT_COUNT),
+                          reply.get<uint64_t>(SOFTIB_NL_A_INCIDENT_COUNT)}};
 }
 
 Node read_node(const Attributes& record) {
@@ -117,15 +196,17 @@ Node read_node(const Attributes& record) {
           .description = record.text(SOFTIB_NL_NODE_DESCRIPTION),
           .vendor_id = record.get<uint32_t>(SOFTIB_NL_NODE_VENDOR_ID),
           .device_id = record.get<uint16_t>(SOFTIB_NL_NODE_DEVICE_ID),
+          .revision = record.get<uint32_t>(SOFTIB_NL_NODE_REVISION),
           .enhanced_port0 = record.has(SOFTIB_NL_NODE_ENHANCED_PORT0),
           .ports = std::vector<Port>(record.get<uint8_t>(SOFTIB_NL_NODE_PORT_COUNT) + 1U),
           .device = record.text(SOFTIB_NL_NODE_DEVICE)};
 }
 
-void read_port(const Attributes& record, Topology& topology) {
-  const PortRef ref{record.get<uint32_t>(SOFTIB_NL_PORT_NODE),
+void read_port(const Attributes& record, Topology& topology,
+               const std::function<NodeIndex(NodeIndex)>& place) {
+  const PortRef ref{place(record.get<uint32_t>(SOFTIB_NL_PORT_NODE)),
                     record.get<uint8_t>(SOFTIB_NL_PORT_NUM)};
-  const PortRef peer{record.get<uint32_t>(SOFTIB_NL_PORT_PEER_NODE),
+  const PortRef peer{place(record.get<uint32_t>(SOFTIB_NL_PORT_PEER_NODE)),
                      record.get<uint8_t>(SOFTIB_NL_PORT_PEER_NUM)};
   if (!exists(topology, ref)) {
     return;
@@ -136,6 +217,7 @@ void read_port(const Attributes& record, Topology& topology) {
   port.lmc = record.get<uint8_t>(SOFTIB_NL_PORT_LMC);
   port.state = record.get<PortState>(SOFTIB_NL_PORT_STATE);
   port.physical_state = record.get<PhysicalState>(SOFTIB_NL_PORT_PHYS_STATE);
+  port.growing = record.has(SOFTIB_NL_PORT_GROWING);
   if (record.has(SOFTIB_NL_PORT_REMOTE)) {
     port.remote = static_cast<uint32_t>(topology.remotes.size());
     RemoteCable& cable =

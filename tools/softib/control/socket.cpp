@@ -30,6 +30,9 @@ std::string words_for(int number) {
   if (number == EPERM) {
     return "this needs CAP_NET_ADMIN; run it as root";
   }
+  if (number == ENOENT) {
+    return std::string(kFabricIsGone);
+  }
   if (number == ENOMEM || number == ENOBUFS) {
     return "the kernel is out of memory";
   }
@@ -118,13 +121,24 @@ void Socket::call(const Request& request, const Handler& handler) {
   }
 }
 
+void Socket::dump_nodes(std::uint8_t command, const std::set<std::uint64_t>& guids,
+                        const Handler& handler) {
+  for (auto guid = guids.begin(); guid != guids.end();) {
+    Request request(command, Request::Kind::kDump);
+    for (; guid != guids.end() && !request.nearly_full(); ++guid) {
+      request.put<std::uint64_t>(SOFTIB_NL_A_NODE_GUID, *guid);
+    }
+    call(request, handler);
+  }
+}
+
 void Socket::receive(const Handler& handler) {
   const Transport::Status status = receive_any(handler);
   if (status == Transport::Status::kOverrun) {
     throw Error("the module's answer was lost: the kernel or the socket is out of memory");
   }
   if (status == Transport::Status::kClosed) {
-    throw Refusal(ENOENT, "the fabric has gone");
+    throw Refusal(ENOENT, kFabricIsGone);
   }
 }
 

@@ -9,6 +9,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,8 @@ namespace softib::cli {
 
 inline constexpr std::string_view kModuleIsOlder =
     "the loaded module is older than this command; load the one that came with it";
+
+inline constexpr std::string_view kFabricIsGone = "the fabric has gone";
 
 // The fabric's host has refused a request.
 class Refusal : public Error {
@@ -102,6 +105,9 @@ class Socket {
 
   // Sends a request and waits for its end. The handler gets each message that comes meanwhile.
   void call(const Request& request, const Handler& handler = {});
+  // Dumps the records of the nodes with some GUIDs, in as many calls as that takes.
+  void dump_nodes(std::uint8_t command, const std::set<std::uint64_t>& guids,
+                  const Handler& handler);
   // Waits for one datagram, and gives the handler its messages.
   void receive(const Handler& handler);
   // Likewise, for a reader of events, to which an overrun or an end is no failure.

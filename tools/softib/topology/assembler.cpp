@@ -13,10 +13,6 @@
 namespace softib::cli {
 namespace {
 
-// Made-up GUIDs are locally administered EUI-64s, with room for a node's ports after its own.
-constexpr Guid kMadeUpGuidBase = 0x0600'0001'0000'0000;
-constexpr Guid kMadeUpGuidStep = 0x100;
-
 std::string_view noun(NodeType type) {
   if (type == NodeType::kCa) {
     return "CA";
@@ -285,6 +281,23 @@ std::vector<NodeIndex> Assembler::in_order_of_mention() const {
   return nodes;
 }
 
+void Assembler::note_what_was_said() {
+  for (NodeIndex index = 0; index < drafts_.size(); ++index) {
+    const Draft& draft = drafts_[index];
+    const Node& owner = node(index);
+    NodeOrigin& said = said_of(index);
+    said.place = draft.record != 0 ? draft.record : draft.first;
+    said.guid = owner.guid != 0;
+    said.system_image_guid = owner.system_image_guid != 0;
+    said.description = draft.described;
+    said.type = draft.typed;
+    said.port_count = draft.sized;
+    for (unsigned number = 0; number <= owner.port_count(); ++number) {
+      said.port_guids[number] = owner.ports[number].guid != 0;
+    }
+  }
+}
+
 void Assembler::complete_peers(const std::vector<NodeIndex>& nodes) {
   constexpr unsigned kMostCaPorts = 2;
   for (const NodeIndex index : nodes) {
@@ -393,13 +406,24 @@ void Assembler::order_by_record() {
   }
 }
 
-Topology Assembler::finish() && {
+Topology Assembler::finish(Origins& origins) && {
   const std::vector<NodeIndex> nodes = in_order_of_mention();
+  note_what_was_said();
   complete_peers(nodes);
   assign_guids(nodes);
   warn_of_islands();
   warn_of_one_ended_cables();
   order_by_record();
+  for (const NodeIndex index : order_) {
+    origins.nodes.push_back(said_of(index));
+  }
+  for (std::size_t i = 0; i < cable_drafts_.size(); ++i) {
+    const CableDraft& draft = cable_drafts_[i];
+    const Rate rate = topology_.cables[i].rate;
+    origins.cables.push_back({draft.first,
+                              {draft.widths != 0 ? std::optional(rate.width) : std::nullopt,
+                               draft.speeds != 0 ? std::optional(rate.speed) : std::nullopt}});
+  }
   return std::move(topology_);
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "topology/fields.hpp"
+#include "topology/origins.hpp"
 #include "topology/report.hpp"
 
 namespace softib::cli {
@@ -29,6 +30,8 @@ class Assembler {
   [[nodiscard]] const Node& node(NodeIndex index) const { return topology_.nodes[index]; }
   // For what can contradict nothing, such as its device id.
   [[nodiscard]] Node& node(NodeIndex index) { return topology_.nodes[index]; }
+  // For whoever sets that. The assembler notes the rest.
+  [[nodiscard]] NodeOrigin& said_of(NodeIndex index) { return drafts_[index].said; }
 
   // The node has lines of its own, and is not only named as a peer.
   void open_record(NodeIndex index);
@@ -48,7 +51,8 @@ class Assembler {
   [[nodiscard]] std::string quoted(NodeIndex index) const;
   [[nodiscard]] std::string quoted(PortRef ref) const;
 
-  Topology finish() &&;
+  // Fills the lists of `origins`.
+  Topology finish(Origins& origins) &&;
 
  private:
   // What is known of a node besides its Node.
@@ -60,6 +64,7 @@ class Assembler {
     bool typed = false;
     bool sized = false;  // a line has given its number of ports
     bool described = false;
+    NodeOrigin said{};
   };
   struct CableDraft {
     Place first = 0;
@@ -73,6 +78,7 @@ class Assembler {
   void merge_rate(std::uint32_t cable, const RateFacts& rate);
 
   [[nodiscard]] std::vector<NodeIndex> in_order_of_mention() const;
+  void note_what_was_said();
   void complete_peers(const std::vector<NodeIndex>& nodes);
   void assign_guids(const std::vector<NodeIndex>& nodes);
   void warn_of_one_ended_cables();

@@ -261,8 +261,10 @@ Line parse_line(std::string_view text) {
     return BlankLine{};
   }
   if (in.take("#")) {
-    return CommentLine{field::look_up(kHeaderTypes, lower(in.letters())) && !in.digits().empty() &&
-                       in.take("\"")};
+    const std::string_view comment = in.rest();
+    return CommentLine{
+        field::look_up(kHeaderTypes, lower(in.letters())) && !in.digits().empty() && in.take("\""),
+        comment};
   }
   if (starts_link(in)) {
     return parse_link(in);

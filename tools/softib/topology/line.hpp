@@ -16,6 +16,7 @@ namespace softib::cli {
 // A comment, or a warning of the program that wrote the file.
 struct CommentLine {
   bool holds_header = false;
+  std::string_view text{};  // after the "#"
 };
 
 // An empty line, or one of ibnetdiscover's titles.

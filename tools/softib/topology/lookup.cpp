@@ -16,9 +16,7 @@ namespace {
 
 // The port that answers to "lid:N", which may be any of the LIDs that its LMC gives it.
 std::optional<unsigned> port_with_lid(const Node& node, std::string_view name) {
-  constexpr std::string_view kPrefix = "lid:";
-  const auto lid =
-      name.starts_with(kPrefix) ? parse_unsigned(name.substr(kPrefix.size())) : std::nullopt;
+  const auto lid = lid_in_name(name);
   for (unsigned number = 0; lid && number <= node.port_count(); ++number) {
     if (const Port& port = node.ports[number];
         port.lid != 0 && (port.lid ^ *lid) >> port.lmc == 0) {
@@ -77,6 +75,17 @@ std::optional<Guid> guid_in_name(std::string_view name) {
   }
   const auto guid = parse_unsigned(digits, 16);
   return guid == Guid{0} ? std::nullopt : guid;
+}
+
+std::string_view without_port(std::string_view name) {
+  const std::size_t slash = name.rfind('/');
+  return slash != kNone && parse_unsigned(name.substr(slash + 1), 10) ? name.substr(0, slash)
+                                                                      : name;
+}
+
+std::optional<std::uint64_t> lid_in_name(std::string_view name) {
+  constexpr std::string_view kPrefix = "lid:";
+  return name.starts_with(kPrefix) ? parse_unsigned(name.substr(kPrefix.size())) : std::nullopt;
 }
 
 std::vector<NodeIndex> find_all(const Topology& topology, std::string_view name) {

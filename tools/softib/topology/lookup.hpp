@@ -49,6 +49,12 @@ std::vector<NodeIndex> first_hosts(const Topology& topology, std::size_t count);
 // "0x2c90300a1b2c3", and the spellings of ibnetdiscover ("H-0002c9…") and sysfs ("0002:c903:…").
 std::optional<Guid> guid_in_name(std::string_view name);
 
+// "leaf1" of "leaf1/7", and any other name whole.
+std::string_view without_port(std::string_view name);
+
+// N of "lid:N".
+std::optional<std::uint64_t> lid_in_name(std::string_view name);
+
 // "node7" of "node7 HCA-1", and "leaf1" of "MF0;leaf1:MQM8700/U1".
 std::string_view short_name(std::string_view description);
 

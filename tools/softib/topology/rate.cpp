@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "topology/rate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
 
+#include "error.hpp"
 #include "text.hpp"
 
 namespace softib::cli {
@@ -53,6 +54,29 @@ std::optional<std::uint8_t> parse_width(std::string_view name) {
 
 std::string rate_name(Rate rate) {
   return fmt::format("{}x{}", rate.width, speed_name(rate.speed));
+}
+
+std::string PartialRate::name() const {
+  return fmt::format("{}{}", width ? fmt::format("{}x", *width) : "",
+                     speed ? speed_name(*speed) : "");
+}
+
+std::string PartialRate::options() const {
+  return fmt::format("{}{}{}", width ? fmt::format("--width {}x", *width) : "",
+                     width && speed ? " " : "",
+                     speed ? fmt::format("--speed {}", speed_name(*speed)) : "");
+}
+
+PartialRate RateOptions::parse() const {
+  const PartialRate rate{parse_width(width.value_or("")), parse_speed(speed.value_or(""))};
+  if (width && !rate.width) {
+    throw UsageError("\"{}\" is no link width; choose 1x, 2x, 4x, 8x or 12x", *width);
+  }
+  if (speed && !rate.speed) {
+    throw UsageError("\"{}\" is no link speed; choose one of {}", *speed,
+                     fmt::join(kSpeedNames, ", "));
+  }
+  return rate;
 }
 
 std::optional<std::uint8_t> width_from_mask(std::uint64_t mask) {

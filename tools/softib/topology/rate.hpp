@@ -23,6 +23,35 @@ struct Rate {
   bool operator==(const Rate&) const = default;
 };
 
+// A width, a speed, both or neither.
+struct PartialRate {
+  std::optional<std::uint8_t> width;
+  std::optional<Speed> speed;
+
+  bool operator==(const PartialRate&) const = default;
+  [[nodiscard]] bool any() const { return width || speed; }
+  // This, and where it is silent, another.
+  [[nodiscard]] Rate over(Rate other) const {
+    return {width.value_or(other.width), speed.value_or(other.speed)};
+  }
+  [[nodiscard]] PartialRate over(const PartialRate& other) const {
+    return {width ? width : other.width, speed ? speed : other.speed};
+  }
+  // "1x", "QDR" or "1xQDR".
+  [[nodiscard]] std::string name() const;
+  // "--width 1x --speed QDR".
+  [[nodiscard]] std::string options() const;
+};
+
+// The values of those options, as typed.
+struct RateOptions {
+  std::optional<std::string> width;
+  std::optional<std::string> speed;
+
+  // Throws UsageError.
+  [[nodiscard]] PartialRate parse() const;
+};
+
 std::string_view speed_name(Speed speed);
 std::optional<Speed> parse_speed(std::string_view name);
 // "4x" or "4".

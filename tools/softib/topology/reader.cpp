@@ -14,6 +14,7 @@
 #include "topology/link_info.hpp"
 #include "topology/lists.hpp"
 #include "topology/records.hpp"
+#include "topology/scenario_reader.hpp"
 #include "topology/stray.hpp"
 
 namespace softib::cli {
@@ -72,7 +73,7 @@ class FileReader {
 
  private:
   FileReader(std::string name, Rate default_rate)
-      : name_(std::move(name)), assembler_(report_, default_rate) {}
+      : name_(std::move(name)), default_rate_(default_rate), assembler_(report_, default_rate) {}
 
   [[nodiscard]] bool empty() const {
     return assembler_.topology().nodes.empty() && link_info_.empty();
@@ -165,6 +166,11 @@ class FileReader {
     }
   }
 
+  void dispatch(const CommentLine& line) {
+    records_.read(line);
+    scenario_.read(line.text);
+  }
+
   void dispatch(const IncludeLine& line) {
     end_node();
     const std::filesystem::path path = find_included(line.path);
@@ -220,11 +226,19 @@ class FileReader {
     lists_.finish();
     link_info_.finish();
     records_.finish();
-    Topology topology = std::move(assembler_).finish();
-    return {std::move(topology), report_.take_warnings()};
+    TopologyFile file;
+    file.topology = std::move(assembler_).finish(file.origins);
+    file.scenario = scenario_.finish(file.topology);
+    if (file.scenario) {
+      file.set_default_rate(file.scenario->rate.over(default_rate_));
+    }
+    file.warnings = report_.take_warnings();
+    file.origins.report = std::move(report_);
+    return file;
   }
 
   std::string name_;
+  Rate default_rate_;
   std::deque<std::string> texts_;  // the readers point into these
   std::size_t total_bytes_ = 0;
   std::vector<std::filesystem::path> open_files_;
@@ -233,9 +247,16 @@ class FileReader {
   RecordReader records_{assembler_, report_};
   ListReader lists_{assembler_, report_};
   LinkInfoReader link_info_{assembler_, report_};
+  ScenarioReader scenario_{report_};
 };
 
 }  // namespace
+
+void TopologyFile::set_default_rate(Rate rate) {
+  for (std::size_t i = 0; i < topology.cables.size(); ++i) {
+    topology.cables[i].rate = origins.cables[i].rate.over(rate);
+  }
+}
 
 TopologyFile parse_topology(std::string bytes, const std::string& name, Rate default_rate) {
   return FileReader::read(std::move(bytes), name, std::nullopt, default_rate);

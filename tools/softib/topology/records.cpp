@@ -133,7 +133,8 @@ void RecordReader::read(const HeaderLine& line) {
   apply_guid(index, line);
   assembler_.open_record(index);
   if (Node& node = assembler_.node(index); node.is_switch()) {
-    node.enhanced_port0 = remarks.enhanced_port0;
+    node.enhanced_port0 = remarks.enhanced_port0.value_or(false);
+    assembler_.said_of(index).port0_kind = remarks.enhanced_port0.has_value();
     node.ports[0].lid = remarks.own.lid;
     node.ports[0].lmc = remarks.own.lmc;
   } else if (remarks.own.lid != 0) {
@@ -148,6 +149,7 @@ void RecordReader::apply_attributes(NodeIndex index, const HeaderLine& line) {
     Node& node = assembler_.node(index);
     node.vendor_id = vendor_id_.value_or(0);
     node.device_id = device_id_;
+    assembler_.said_of(index).vendor_and_device = vendor_id_.has_value();
     node.system_image_guid = system_image_guid_;
   }
   vendor_id_.reset();

@@ -97,7 +97,9 @@ class RemarksReader {
       return read_address(word, in);
     }
     if (header_) {
-      result_.enhanced_port0 = result_.enhanced_port0 || word == "enhanced";
+      if (word == "enhanced" || word == "base") {
+        result_.enhanced_port0 = result_.enhanced_port0.value_or(false) || word == "enhanced";
+      }
       return word == "enhanced" || word == "base" || (word == "port" && in.take("0"));
     }
     if (in.take("=")) {

@@ -20,7 +20,7 @@ struct Remarks {
   Address own;
   Address peer;  // a port line's second, or the one after its description
   std::optional<std::string_view> description;
-  bool enhanced_port0 = false;
+  std::optional<bool> enhanced_port0;
   RateFacts rate;
   // A warning, if the writer may have meant something else.
   std::string doubt;

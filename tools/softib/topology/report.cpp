@@ -22,14 +22,18 @@ std::string Report::cite(Place place) const {
                      &file == &file_of(here_) ? "" : " of " + file.name);
 }
 
-std::string Report::placed(std::string_view text) const {
-  const File& file = file_of(here_);
-  return fmt::format("{}:{}: {}", file.name, here_ - file.first + 1, text);
+std::string Report::where(Place place) const {
+  const File& file = file_of(place);
+  return fmt::format("{}:{}", file.name, place - file.first + 1);
 }
 
-void Report::fail(std::string_view cause) const { throw Error("{}", placed(cause)); }
+void Report::fail_at(Place place, std::string_view cause) const {
+  throw Error("{}: {}", where(place), cause);
+}
 
-void Report::warn(std::string_view text) { warnings_.push_back(placed(text)); }
+void Report::warn(std::string_view text) {
+  warnings_.push_back(fmt::format("{}: {}", where(here_), text));
+}
 
 void Report::warn_once(const std::string& text) {
   if (given_once_.insert(text).second) {

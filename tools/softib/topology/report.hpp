@@ -24,7 +24,11 @@ class Report {
   // "line 7", with the file's name if that is not the one here.
   [[nodiscard]] std::string cite(Place place) const;
 
-  [[noreturn]] void fail(std::string_view cause) const;
+  // "FILE:7".
+  [[nodiscard]] std::string where(Place place) const;
+
+  [[noreturn]] void fail(std::string_view cause) const { fail_at(here_, cause); }
+  [[noreturn]] void fail_at(Place place, std::string_view cause) const;
   void warn(std::string_view text);
   // Only at the first line for which the text is given.
   void warn_once(const std::string& text);
@@ -38,7 +42,6 @@ class Report {
   };
 
   [[nodiscard]] const File& file_of(Place place) const;
-  [[nodiscard]] std::string placed(std::string_view text) const;
 
   std::vector<File> files_;
   Place next_ = 1;

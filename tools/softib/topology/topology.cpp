@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include "text.hpp"
-#include "units.hpp"
 
 namespace softib::cli {
 namespace {
@@ -27,21 +26,20 @@ bool Node::is_host() const {
   return type == NodeType::kCa && !aggregates;
 }
 
-std::string Node::name() const {
+std::string node_name(std::string_view description, Guid guid) {
   const std::string text = printable(description);
   return trim(text).empty() ? guid_text(guid) : std::string(trim(text));
 }
 
-std::string Fault::describe() const {
+std::string Node::name() const { return node_name(description, guid); }
+
+std::string Troubles::describe() const {
   std::vector<std::string> parts;
-  if (loss_ppb != 0) {
-    parts.push_back("loss " + format_probability(loss_ppb));
-  }
-  if (corrupt_ppb != 0) {
-    parts.push_back("corrupt " + format_probability(corrupt_ppb));
-  }
-  if (delay_ns != 0) {
-    parts.push_back("delay " + format_duration(delay_ns));
+  for (const auto& [count, noun] : {std::pair(pulled, "pulled cable"), std::pair(faults, "fault"),
+                                    std::pair(growths, "growing counter")}) {
+    if (count != 0) {
+      parts.push_back(count_of(count, noun));
+    }
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -62,8 +60,12 @@ const RemoteCable* Topology::remote_at(PortRef ref) const {
   return index ? &remotes.at(*index) : nullptr;
 }
 
+const Cable* Topology::any_cable_at(PortRef ref) const {
+  return port(ref).remote ? remote_at(ref) : cable_at(ref);
+}
+
 bool Topology::has_link(PortRef ref) const {
-  const Cable* cable = port(ref).remote ? remote_at(ref) : cable_at(ref);
+  const Cable* cable = any_cable_at(ref);
   return cable != nullptr && cable->link_up;
 }
 
@@ -86,6 +88,15 @@ Counts Topology::counts() const {
     result.switches += node.type == NodeType::kSwitch ? 1 : 0;
     result.cas += node.type == NodeType::kCa ? 1 : 0;
     result.routers += node.type == NodeType::kRouter ? 1 : 0;
+  }
+  return result;
+}
+
+Troubles Topology::troubles() const {
+  Troubles result{.growths = growths.size()};
+  for (const Cable& cable : cables) {
+    result.pulled += cable.plugged() ? 0 : 1;
+    result.faults += cable.fault.any() ? 1 : 0;
   }
   return result;
 }

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "topology/fault.hpp"
 #include "topology/rate.hpp"
 
 namespace softib::cli {
@@ -24,6 +25,10 @@ inline constexpr std::uint32_t kMellanoxVendorId = 0x2c9;
 
 using Guid = std::uint64_t;
 using NodeIndex = std::uint32_t;
+
+// Made-up GUIDs are locally administered EUI-64s, with room for a node's ports after its own.
+inline constexpr Guid kMadeUpGuidBase = 0x0600'0001'0000'0000;
+inline constexpr Guid kMadeUpGuidStep = 0x100;
 
 // NodeInfo:NodeType.
 enum class NodeType : std::uint8_t { kCa = 1, kSwitch = 2, kRouter = 3 };
@@ -48,6 +53,7 @@ struct Port {
   std::optional<std::uint32_t> remote;  // or into Topology::remotes
   PortState state = PortState::kDown;
   PhysicalState physical_state = PhysicalState::kPolling;
+  bool growing = false;  // one of its counters is
 };
 
 struct Node {
@@ -57,6 +63,7 @@ struct Node {
   std::string description;
   std::uint32_t vendor_id = 0;
   std::uint16_t device_id = 0;
+  std::uint32_t revision = 0;
   bool enhanced_port0 = false;
   std::vector<Port> ports{1};  // by port number; only a switch has a port 0
   std::string device;          // the Linux device of an attached CA
@@ -80,25 +87,20 @@ struct PortRef {
   bool operator==(const PortRef&) const = default;
 };
 
-struct Fault {
-  std::uint32_t loss_ppb = 0;
-  std::uint32_t corrupt_ppb = 0;
-  std::uint64_t delay_ns = 0;
-  std::uint64_t seed = 0;
-
-  [[nodiscard]] bool any() const { return loss_ppb != 0 || corrupt_ppb != 0 || delay_ns != 0; }
-  // "loss 1%, delay 5ms".
-  [[nodiscard]] std::string describe() const;
-};
-
 struct Cable {
   std::array<PortRef, 2> ends;
-  Rate rate;
-  bool plugged = true;
-  bool link_up = true;  // false too while an end is disabled
-  Fault fault;
+  Rate rate;                      // its own
+  std::optional<Rate> trained{};  // of a live link that is up
+  bool pulled = false;            // by itself
+  std::array<bool, 2> drained{};  // pulled by a drain of the node at that end
+  bool link_up = true;            // false too while an end is disabled
+  Fault fault{};
 
-  [[nodiscard]] PortRef other_end(PortRef end) const { return ends[0] == end ? ends[1] : ends[0]; }
+  [[nodiscard]] std::size_t side_of(PortRef end) const { return ends[0] == end ? 0 : 1; }
+  [[nodiscard]] PortRef other_end(PortRef end) const { return ends.at(1 - side_of(end)); }
+  [[nodiscard]] bool drained_at(PortRef end) const { return drained.at(side_of(end)); }
+  [[nodiscard]] bool plugged() const { return !pulled && !drained[0] && !drained[1]; }
+  [[nodiscard]] Rate running_rate() const { return trained.value_or(rate); }
 };
 
 // A cable of the live fabric that ends on another machine. Both of its `ends` are the port here.
@@ -112,6 +114,13 @@ struct RemoteCable : Cable {
   [[nodiscard]] std::string trouble() const;
 };
 
+// A counter that grows steadily.
+struct Growth {
+  PortRef port;
+  std::string counter;
+  std::uint64_t per_second = 0;
+};
+
 struct Counts {
   std::size_t switches = 0;
   std::size_t cas = 0;
@@ -123,10 +132,21 @@ struct Counts {
   [[nodiscard]] std::string describe() const;
 };
 
+// What a scenario has done to a fabric.
+struct Troubles {
+  std::size_t pulled = 0;
+  std::size_t faults = 0;
+  std::size_t growths = 0;
+
+  // "3 pulled cables, 1 fault"; or "".
+  [[nodiscard]] std::string describe() const;
+};
+
 struct Topology {
   std::vector<Node> nodes;
   std::vector<Cable> cables;
   std::vector<RemoteCable> remotes;
+  std::vector<Growth> growths;
 
   [[nodiscard]] Port& port(PortRef ref) { return nodes.at(ref.node).ports.at(ref.port); }
   [[nodiscard]] const Port& port(PortRef ref) const {
@@ -134,17 +154,21 @@ struct Topology {
   }
   [[nodiscard]] const Cable* cable_at(PortRef ref) const;
   [[nodiscard]] const RemoteCable* remote_at(PortRef ref) const;
+  // Of either kind.
+  [[nodiscard]] const Cable* any_cable_at(PortRef ref) const;
   // Over either kind of cable.
   [[nodiscard]] bool has_link(PortRef ref) const;
   // "leaf1/7".
   [[nodiscard]] std::string port_name(PortRef ref) const;
   [[nodiscard]] Counts counts() const;
+  [[nodiscard]] Troubles troubles() const;
 
   // Joins two free ports.
   Cable& connect(PortRef a, PortRef b, Rate rate);
 };
 
 std::string guid_text(Guid guid);
+std::string node_name(std::string_view description, Guid guid);
 // The spellings of ibstat.
 std::string_view type_name(NodeType type);
 std::string_view state_name(PortState state);

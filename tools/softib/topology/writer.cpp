@@ -47,7 +47,8 @@ void write_header(std::string& text, const Node& node) {
   text += '\n';
 }
 
-void write_link(std::string& text, const Topology& topology, PortRef local, const Cable& cable) {
+void write_link(std::string& text, const Topology& topology, PortRef local, const Cable& cable,
+                Rate rate) {
   const auto out = std::back_inserter(text);
   const PortRef remote = cable.other_end(local);
   const Node& peer = topology.nodes[remote.node];
@@ -67,13 +68,21 @@ void write_link(std::string& text, const Topology& topology, PortRef local, cons
     fmt::format_to(out, "lid {} lmc {} ", port.lid, port.lmc);
   }
   fmt::format_to(out, "\"{}\" lid {} {}\n", one_line(peer.description),
-                 peer.address_of(remote.port).lid, rate_name(cable.rate));
+                 peer.address_of(remote.port).lid, rate_name(rate));
 }
 
 }  // namespace
 
 std::string write_topology(const Topology& topology, std::string_view title) {
-  std::string text = fmt::format("#\n# Topology file: {}\n#\n", title);
+  return write_title(title) + write_records(topology, Cables::kLinked);
+}
+
+std::string write_title(std::string_view title) {
+  return fmt::format("#\n# Topology file: {}\n#\n", title);
+}
+
+std::string write_records(const Topology& topology, Cables which) {
+  std::string text;
   for (const NodeType type : {NodeType::kSwitch, NodeType::kCa, NodeType::kRouter}) {
     for (NodeIndex index = 0; index < topology.nodes.size(); ++index) {
       const Node& node = topology.nodes[index];
@@ -83,8 +92,9 @@ std::string write_topology(const Topology& topology, std::string_view title) {
       write_header(text, node);
       for (unsigned number = 1; number <= node.port_count(); ++number) {
         const Cable* cable = topology.cable_at({index, number});
-        if (cable != nullptr && cable->link_up) {
-          write_link(text, topology, {index, number}, *cable);
+        if (cable != nullptr && (cable->link_up || which == Cables::kAll)) {
+          write_link(text, topology, {index, number}, *cable,
+                     which == Cables::kAll ? cable->rate : cable->running_rate());
         }
       }
     }

@@ -12,4 +12,9 @@ namespace softib::cli {
 // down is left out. The same topology always gives the same text.
 std::string write_topology(const Topology& topology, std::string_view title);
 
+// Its two parts. With kAll, each cable is there, at its own rate.
+enum class Cables : std::uint8_t { kLinked, kAll };
+std::string write_title(std::string_view title);
+std::string write_records(const Topology& topology, Cables which);
+
 }  // namespace softib::cli

@@ -61,7 +61,7 @@ std::string_view trouble_color(const Cable& cable) {
 Rate usual_rate(const Topology& topology) {
   std::map<std::pair<std::uint8_t, Speed>, std::size_t> counts{{{Rate{}.width, Rate{}.speed}, 0}};
   for (const Cable& cable : topology.cables) {
-    ++counts[{cable.rate.width, cable.rate.speed}];
+    ++counts[{cable.running_rate().width, cable.running_rate().speed}];
   }
   const auto [width, speed] =
       std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
@@ -245,8 +245,9 @@ class Picture {
   [[nodiscard]] std::string title() const {
     std::string text = topology_.counts().describe();
     if (!topology_.cables.empty()) {
-      const bool all = std::ranges::all_of(
-          topology_.cables, [this](const Cable& cable) { return cable.rate == usual_rate_; });
+      const bool all = std::ranges::all_of(topology_.cables, [this](const Cable& cable) {
+        return cable.running_rate() == usual_rate_;
+      });
       text += fmt::format(", {} {}", all ? "all" : "most", rate_name(usual_rate_));
     }
     std::size_t troubles = 0;
@@ -284,10 +285,11 @@ class Picture {
   }
 
   [[nodiscard]] std::string bundle_label(const std::vector<const Cable*>& cables) const {
-    const Rate rate = cables[0]->rate;
+    const Rate rate = cables[0]->running_rate();
     const bool unusual =
-        rate != usual_rate_ &&
-        std::ranges::all_of(cables, [rate](const Cable* cable) { return cable->rate == rate; });
+        rate != usual_rate_ && std::ranges::all_of(cables, [rate](const Cable* cable) {
+          return cable->running_rate() == rate;
+        });
     if (cables.size() == 1) {
       return unusual ? rate_name(rate) : "";
     }

@@ -6,17 +6,23 @@
 
 #include "text.hpp"
 #include "units.hpp"
+#include "view/events.hpp"
 
 namespace softib::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string dump(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+std::string dump(const Json& json, int indent = 2) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(printable(text)); }
+
+template <typename T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
 
 Json counts_object(const Topology& topology) {
   const Counts counts = topology.counts();
@@ -35,7 +41,33 @@ Json fault_object(const Fault& fault) {
   return {{"loss", fault.loss_ppb / double{kCertainPpb}},
           {"corrupt", fault.corrupt_ppb / double{kCertainPpb}},
           {"delay_ns", fault.delay_ns},
-          {"seed", std::to_string(fault.seed)}};
+          {"seed", std::to_string(fault.seed)},
+          {"flap_period_ns", fault.flap_period_ns},
+          {"flap_down_ns", fault.flap_down_ns},
+          {"flap_random", fault.flap_random},
+          {"width", or_null(fault.limit.width)},
+          {"speed", fault.limit.speed ? Json(speed_name(*fault.limit.speed)) : Json()}};
+}
+
+// Adds what both kinds of cable have.
+Json with_link(Json json, const Cable& cable, PortRef end) {
+  Json pulled_by = Json::array();
+  const std::size_t side = cable.side_of(end);
+  for (const auto& [name, pulled] :
+       {std::pair("cable", cable.pulled), std::pair("node", cable.drained.at(side)),
+        std::pair("peer", cable.drained.at(1 - side))}) {
+    if (pulled) {
+      pulled_by.push_back(name);
+    }
+  }
+  json.update(Json{{"width", cable.running_rate().width},
+                   {"speed", speed_name(cable.running_rate().speed)},
+                   {"plugged", cable.plugged()},
+                   {"fault", fault_object(cable.fault)},
+                   {"pulled_by", std::move(pulled_by)},
+                   {"own_width", cable.rate.width},
+                   {"own_speed", speed_name(cable.rate.speed)}});
+  return json;
 }
 
 Json cable_object(const Topology& topology, PortRef end) {
@@ -44,26 +76,21 @@ Json cable_object(const Topology& topology, PortRef end) {
     return nullptr;
   }
   const PortRef peer = cable->other_end(end);
-  return {{"peer_guid", guid_text(topology.nodes[peer.node].guid)},
-          {"peer_port", peer.port},
-          {"width", cable->rate.width},
-          {"speed", speed_name(cable->rate.speed)},
-          {"plugged", cable->plugged},
-          {"fault", fault_object(cable->fault)}};
+  return with_link(
+      {{"peer_guid", guid_text(topology.nodes[peer.node].guid)}, {"peer_port", peer.port}}, *cable,
+      end);
 }
 
 Json remote_object(const RemoteCable* cable) {
   if (cable == nullptr) {
     return nullptr;
   }
-  return {{"listen", cable->listen},
-          {"peer", cable->peer},
-          {"version", cable->version},
-          {"peer_version", cable->peer_version != 0 ? Json(cable->peer_version) : Json()},
-          {"width", cable->rate.width},
-          {"speed", speed_name(cable->rate.speed)},
-          {"plugged", cable->plugged},
-          {"fault", fault_object(cable->fault)}};
+  return with_link(
+      {{"listen", cable->listen},
+       {"peer", cable->peer},
+       {"version", cable->version},
+       {"peer_version", cable->peer_version != 0 ? Json(cable->peer_version) : Json()}},
+      *cable, cable->ends[0]);
 }
 
 Json total_object(const Places& places, const Incident& incident) {
@@ -134,6 +161,15 @@ Json reply_object(const PingReply& reply) {
 std::string check_json(const TopologyFile& file) {
   Json json = counts_object(file.topology);
   json["warnings"] = file.warnings;
+  if (file.scenario) {
+    const Troubles troubles = file.topology.troubles();
+    const std::optional<std::vector<Attachment>>& attached = file.scenario->attached;
+    json["scenario"] = {{"version", kScenarioVersion},
+                        {"devices", attached ? Json(attached->size()) : Json()},
+                        {"pulled", troubles.pulled},
+                        {"faults", troubles.faults},
+                        {"growing", troubles.growths}};
+  }
   return dump(json);
 }
 
@@ -167,6 +203,35 @@ std::string load_json(const Topology& file, const Topology& live,
   Json json = counts_object(file);
   json["devices"] = devices_array(live, cas);
   return dump(json);
+}
+
+std::string update_json(const Topology& after, const std::vector<NodeIndex>& cas,
+                        const std::vector<Change>& changes, bool dry_run) {
+  Json json = counts_object(after);
+  json["devices"] = devices_array(after, cas);
+  json["dry_run"] = dry_run;
+  Json& list = json["changes"] = Json::array();
+  for (const Change& change : changes) {
+    list.push_back({{"change", change.name()},
+                    {"node", change.node},
+                    {"guid", guid_text(change.guid)},
+                    {"port", or_null(change.port)},
+                    {"lost_device", text_or_null(change.lost_device)},
+                    {"text", change.text}});
+  }
+  return dump(json);
+}
+
+std::string event_json(const Event& event) {
+  const auto of_node = [&](auto value) { return event.node != 0 ? Json(value) : Json(); };
+  return dump({{"event", event.name},
+               {"node", of_node(event_node(event))},
+               {"port", of_node(event.port)},
+               {"guid", of_node(guid_text(event.node))},
+               {"value", or_null(event.value)},
+               {"time_ns", event.time_ns},
+               {"text", event.text}},
+              -1);
 }
 
 std::string subnet_json(const Topology& live, const SubnetReport& report) {

@@ -4,8 +4,10 @@
 
 #include <string>
 
+#include "control/events.hpp"
 #include "topology/reader.hpp"
 #include "topology/topology.hpp"
+#include "update/changes.hpp"
 #include "view/incidents.hpp"
 #include "view/reports.hpp"
 
@@ -18,6 +20,10 @@ std::string nodes_json(const Topology& topology, const std::vector<NodeIndex>& n
 std::string devices_json(const Topology& live, const std::vector<NodeIndex>& cas);
 std::string load_json(const Topology& file, const Topology& live,
                       const std::vector<NodeIndex>& cas);
+std::string update_json(const Topology& after, const std::vector<NodeIndex>& cas,
+                        const std::vector<Change>& changes, bool dry_run);
+// On one line.
+std::string event_json(const Event& event);
 std::string subnet_json(const Topology& live, const SubnetReport& report);
 std::string counters_json(const Topology& live, const std::vector<PortCounters>& ports);
 std::string ping_json(const Node& from, const Node& to, const std::vector<PingReply>& replies,

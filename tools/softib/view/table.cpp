@@ -35,13 +35,35 @@ std::string align(const std::vector<Cells>& rows) {
 
 std::string lid_text(const Port& port) { return port.lid == 0 ? "-" : std::to_string(port.lid); }
 
-std::string trouble_cell(const Cable& cable, const std::string& why_down = "down") {
+std::string pull_text(const Topology& topology, const Cable& cable) {
+  Cells nodes;
+  for (const PortRef end : cable.ends) {
+    if (cable.drained_at(end)) {
+      nodes.push_back(topology.nodes[end.node].name());
+    }
+  }
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  return nodes.empty() ? "pulled"
+                       : fmt::format("pulled{} by the drain of {}", cable.pulled ? ", and" : "",
+                                     fmt::join(nodes, " and "));
+}
+
+std::string trouble_cell(const Topology& topology, const Cable& cable,
+                         const std::string& why_down = "down") {
   Cells parts;
   if (!cable.link_up) {
-    parts.emplace_back(cable.plugged ? why_down : "pulled");
+    parts.push_back(cable.plugged() ? why_down : pull_text(topology, cable));
+  }
+  // A remote cable's rate is only what this end offers.
+  if (cable.running_rate() != cable.rate && cable.ends[0] != cable.ends[1]) {
+    parts.push_back(fmt::format("degraded from {} to {}", rate_name(cable.rate),
+                                rate_name(cable.running_rate())));
   }
   if (cable.fault.any()) {
-    parts.push_back(fmt::format("{}, seed {}", cable.fault.describe(), cable.fault.seed));
+    parts.push_back(cable.fault.describe());
+  }
+  if (cable.fault.harms_packets() || cable.fault.flap_random) {
+    parts.push_back(fmt::format("seed {}", cable.fault.seed));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -75,7 +97,7 @@ std::string fabric_table(const Topology& topology) {
   }
   std::vector<Cells> troubles{{"CABLE", "TO", "TROUBLE"}};
   for (const Cable& cable : topology.cables) {
-    if (std::string trouble = trouble_cell(cable); !trouble.empty()) {
+    if (std::string trouble = trouble_cell(topology, cable); !trouble.empty()) {
       troubles.push_back({topology.port_name(cable.ends[0]), topology.port_name(cable.ends[1]),
                           std::move(trouble)});
     }
@@ -83,8 +105,8 @@ std::string fabric_table(const Topology& topology) {
   std::vector<Cells> remotes{{"REMOTE CABLE", "LISTEN", "PEER", "RATE", "TROUBLE"}};
   for (const RemoteCable& cable : topology.remotes) {
     remotes.push_back({topology.port_name(cable.ends[0]), cable.listen, cable.peer,
-                       cable.link_up ? rate_name(cable.rate) : "-",
-                       trouble_cell(cable, cable.trouble())});
+                       cable.link_up ? rate_name(cable.running_rate()) : "-",
+                       trouble_cell(topology, cable, cable.trouble())});
   }
   return (nodes.size() > 1 ? align(nodes) + "\n" : "") +
          (remotes.size() > 1 ? align(remotes) + "\n" : "") +
@@ -100,19 +122,28 @@ std::string node_table(const Topology& topology, NodeIndex index) {
         rows.emplace_back(Cells{std::to_string(number), std::string(state_name(port.state)),
                                 std::string(state_name(port.physical_state)), lid_text(port)});
     if (const Cable* cable = topology.cable_at({index, number})) {
-      row.push_back(cable->link_up ? rate_name(cable->rate) : "-");
+      row.push_back(cable->link_up ? rate_name(cable->running_rate()) : "-");
       row.push_back(topology.port_name(cable->other_end({index, number})));
-      row.push_back(trouble_cell(*cable));
+      row.push_back(trouble_cell(topology, *cable));
     } else if (const RemoteCable* remote = topology.remote_at({index, number})) {
-      row.push_back(remote->link_up ? rate_name(remote->rate) : "-");
+      row.push_back(remote->link_up ? rate_name(remote->running_rate()) : "-");
       row.push_back(remote->peer);
-      row.push_back(trouble_cell(*remote, remote->trouble()));
+      row.push_back(trouble_cell(topology, *remote, remote->trouble()));
     }
   }
   return fmt::format("{} \"{}\", GUID {}, vendor {:#x}, device {:#x}{}\n\n{}", type_name(node.type),
                      node.name(), guid_text(node.guid), node.vendor_id, node.device_id,
                      node.device.empty() ? "" : ", attached as " + printable(node.device),
                      align(rows));
+}
+
+std::string device_lines(const Topology& live, const std::vector<NodeIndex>& cas) {
+  std::string text;
+  for (const NodeIndex index : cas) {
+    const Node& node = live.nodes[index];
+    text += fmt::format("{} is \"{}\", GUID {}\n", node.device, node.name(), guid_text(node.guid));
+  }
+  return text;
 }
 
 std::string totals_table(const Places& places, const std::vector<Incident>& totals) {

@@ -14,6 +14,9 @@ std::string fabric_table(const Topology& topology);
 // The node's identity, then a line for each port.
 std::string node_table(const Topology& topology, NodeIndex index);
 
+// Which node each of some devices is.
+std::string device_lines(const Topology& live, const std::vector<NodeIndex>& cas);
+
 std::string totals_table(const Places& places, const std::vector<Incident>& totals);
 
 }  // namespace softib::cli

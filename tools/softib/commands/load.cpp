@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "commands/load.hpp"
+
+#include <algorithm>
+
+#include "commands/change.hpp"
+#include "commands/files.hpp"
+#include "commands/update.hpp"
+#include "error.hpp"
+#include "output.hpp"
+#include "topology/select.hpp"
+#include "view/json.hpp"
+#include "view/table.hpp"
+
+namespace softib::cli {
+namespace {
+
+constexpr std::size_t kHostsAttachedByDefault = 2;
+
+}  // namespace
+
+LoadPlan plan_load(const LoadOptions& options) {
+  return plan_load(read_and_warn(options.file, options.rate.parse().over(Rate{})), options);
+}
+
+LoadPlan plan_load(TopologyFile file, const LoadOptions& options) {
+  const Scenario scenario = file.scenario.value_or(Scenario{});
+  const Rate rate = options.rate.parse().over(scenario.rate).over(Rate{});
+  file.set_default_rate(rate);
+  LoadPlan plan{std::move(file.topology), {}, options.defaults.over(scenario.defaults), rate};
+  const std::size_t by_default = first_hosts(plan.topology, kHostsAttachedByDefault).size();
+  plan.attached =
+      scenario.attached && !options.attach
+          ? *scenario.attached
+          : select_hosts(plan.topology, options.attach.value_or(std::to_string(by_default)));
+  drop_growth_without_device(plan.topology, plan.attached);
+  return plan;
+}
+
+void drop_growth_without_device(Topology& topology, const std::vector<Attachment>& attached) {
+  std::erase_if(topology.growths, [&](const Growth& growth) {
+    const bool dropped = needs_device(growth.counter) &&
+                         std::ranges::count(attached, growth.port.node, &Attachment::node) == 0;
+    if (dropped) {
+      tell(fmt::format("warning: {} of {} won't grow, as that CA is not attached", growth.counter,
+                       topology.port_name(growth.port)));
+    }
+    return dropped;
+  });
+}
+
+void load(Fabric& fabric, const LoadPlan& plan, Faults faults) {
+  Progress progress;
+  fabric.stage(plan.topology, plan.defaults, plan.default_rate,
+               [&](std::size_t done, std::size_t total) { progress.show("Loading", done, total); });
+  progress.show("Replacing the fabric");
+  fabric.commit(plan.attached);
+  for (Setting& setting : settings_for(plan.topology)) {
+    if (faults == Faults::kLater) {
+      setting.fault = {.limit = setting.fault.limit};
+    }
+    fabric.set(plan.topology, setting);
+  }
+}
+
+void impair(Fabric& fabric, const LoadPlan& plan) {
+  for (const Setting& setting : settings_for(plan.topology)) {
+    if (setting.kind == Setting::Kind::kFault) {
+      fabric.set(plan.topology, setting);
+    }
+  }
+}
+
+void run(const LoadOptions& options) {
+  if (options.update) {
+    run_update(options);
+    return;
+  }
+  if (options.dry_run) {
+    throw UsageError("--dry-run needs --update; `softib check` only reads a file");
+  }
+  const LoadPlan plan = plan_load(options);
+  Fabric fabric;
+  load(fabric, plan);
+
+  const Topology live = fabric.snapshot(Fabric::Detail::kNodes);
+  std::vector<NodeIndex> cas = nodes_of(plan.attached);
+  // Someone else may have loaded another fabric since.
+  std::erase_if(cas, [&](NodeIndex index) { return index >= live.nodes.size(); });
+  warn_of_umad_limits(live, cas);
+  std::string report = fmt::format("Loaded {}\n", plan.topology.counts().describe());
+  if (const std::string troubles = plan.topology.troubles().describe(); !troubles.empty()) {
+    report += fmt::format("Restored {}\n", troubles);
+  }
+  Output().write(options.json ? load_json(plan.topology, live, cas)
+                              : report + device_lines(live, cas));
+}
+
+}  // namespace softib::cli

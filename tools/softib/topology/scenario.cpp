@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "topology/scenario.hpp"
+
+#include <softib/counter_names.hpp>
+
+#include <algorithm>
+#include <cctype>
+
+#include "text.hpp"
+#include "topology/reach.hpp"
+#include "topology/settings.hpp"
+#include "topology/writer.hpp"
+
+namespace softib::cli {
+namespace {
+
+// ibsim takes the rest of a longer line for a line of its own.
+constexpr std::size_t kLongestScenarioLine = 250;
+
+// A node goes by its GUID, and a remark gives its name.
+std::string scenario_line(const Topology& live, std::string_view verb, const Target& target,
+                          const std::string& rest) {
+  const Node& node = live.nodes[target.node];
+  const std::string port = target.port ? fmt::format("/{}", *target.port) : "";
+  const std::string line = fmt::format("# softib {} {}{}{}{}  # {}{}", verb, guid_text(node.guid),
+                                       port, rest.empty() ? "" : " ", rest, node.name(), port);
+  return fmt::format("{}\n", truncate_utf8(line, kLongestScenarioLine));
+}
+
+std::string scenario_line(const Topology& live, const Setting& setting) {
+  switch (setting.kind) {
+    case Setting::Kind::kFault:
+      return scenario_line(live, "fault", setting.target, setting.fault.options());
+    case Setting::Kind::kGrowth:
+      return scenario_line(live, "counter", setting.target,
+                           fmt::format("{}+={}/s", setting.counter, setting.per_second));
+    default:
+      return scenario_line(live, setting.kind == Setting::Kind::kPull ? "pull" : "drain",
+                           setting.target, "");
+  }
+}
+
+bool is_device_name(std::string_view name) {
+  constexpr std::size_t kLongestDeviceName = 63;
+  const auto is_plain = [](unsigned char c) { return c < 0x80 && std::isalnum(c) != 0; };
+  return !name.empty() && name.size() <= kLongestDeviceName && is_plain(name[0]) &&
+         std::ranges::all_of(
+             name, [&](char c) { return is_plain(c) || c == '_' || c == '-' || c == '.'; });
+}
+
+}  // namespace
+
+HardwareDefaults HardwareDefaults::over(HardwareDefaults others) const {
+  for (const HardwareOption& option : kHardwareOptions) {
+    if (this->*option.value != 0) {
+      others.*option.value = this->*option.value;
+    }
+  }
+  return others;
+}
+
+std::string write_scenario(const Topology& live, const HardwareDefaults& defaults, Rate rate) {
+  std::string text = fmt::format("# softib scenario {}\n# softib options", kScenarioVersion);
+  for (const HardwareOption& option : kHardwareOptions) {
+    if (defaults.*option.value != 0) {
+      text += fmt::format(" {} {}", option.name, defaults.*option.value);
+    }
+  }
+  text += fmt::format(" {}\n", PartialRate{rate.width, rate.speed}.options());
+  const std::vector<NodeIndex> attached = attached_nodes(live);
+  for (const NodeIndex node : attached) {
+    // "rdma dev set" can give a name that attaching can't.
+    const std::string& name = live.nodes[node].device;
+    text += scenario_line(live, "attach", {node, {}}, is_device_name(name) ? "--name " + name : "");
+  }
+  if (attached.empty()) {
+    text += "# softib attach --none\n";
+  }
+  for (const Setting& setting : settings_for(live)) {
+    text += scenario_line(live, setting);
+  }
+  return write_title("saved by softib") + text + write_records(live, Cables::kAll);
+}
+
+void check_device_name(std::string_view name) {
+  if (!is_device_name(name)) {
+    throw Error(
+        "\"{}\" is no name for a device, which has 1 to 63 letters and digits, and after the first "
+        "also '_', '-' and '.'",
+        printable(truncate_utf8(name, 2 * kMaxDescriptionBytes)));
+  }
+}
+
+bool needs_device(std::string_view counter) {
+  return std::ranges::find(kHwCounterNames, counter) != kHwCounterNames.end();
+}
+
+}  // namespace softib::cli
