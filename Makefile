@@ -5,9 +5,10 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 PREFIX ?= /usr/local
 export PREFIX DESTDIR
 
-.PHONY: help demo test test-full test-all soak fuzz coverage bench lint all module install uninstall deb clean
+.PHONY: help run demo test test-full test-all soak fuzz coverage bench lint all module install uninstall deb clean
 
 help:
+	@echo 'make run        get a shell on a fabric, with no VM and no root; ARGS go to "softib run"'
 	@echo 'make demo       bring a subnet up in a VM and send data across it'
 	@echo 'make test       run the main tests, in minutes; TESTS="FILE[:TEST]..." picks others'
 	@echo 'make test-full  run all but the long tests; TESTS=--rest leaves out those of "make test"'
@@ -22,6 +23,10 @@ help:
 	@echo 'make install    install under DESTDIR and PREFIX; "make uninstall" undoes it'
 	@echo 'make deb        build the packages softib-dkms and softib-tools in build/'
 	@echo 'make clean      remove what was built; the downloads stay in the cache'
+
+run:
+	@tools/vm/build native
+	@env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS -u PREFIX -u DESTDIR build/host/tools/softib/softib run $(ARGS)
 
 demo:
 	@tools/vm/demo
@@ -51,7 +56,7 @@ lint:
 	@tools/lint
 
 all:
-	@tools/vm/build module command
+	@tools/vm/build module native
 
 module:
 	@test -f '$(KDIR)/Makefile' || { \

@@ -359,6 +359,7 @@ enum softib_pull {
  * @cabled: the topology has a cable here
  * @pulled: what has pulled that or a remote one, as a mask of enum softib_pull
  * @growing: one of its counters grows steadily
+ * @is_sm: PortInfo:CapabilityMask.IsSM
  */
 struct softib_port_state {
 	uint64_t guid;
@@ -379,6 +380,7 @@ struct softib_port_state {
 	bool cabled;
 	uint8_t pulled;
 	bool growing;
+	bool is_sm;
 };
 
 int softib_fabric_query_port(struct softib_fabric *fabric,

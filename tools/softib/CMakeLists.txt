@@ -12,6 +12,7 @@ add_library(softib_topology STATIC
   text.cpp
   topology/assembler.cpp
   topology/fault.cpp
+  topology/default.cpp
   topology/fields.cpp
   topology/generate.cpp
   topology/input.cpp
@@ -49,6 +50,7 @@ add_library(softib_cli STATIC
   commands/load.cpp
   commands/manager.cpp
   commands/ping.cpp
+  commands/run.cpp
   commands/subnet.cpp
   commands/update.cpp
   commands/wait.cpp
@@ -61,14 +63,20 @@ add_library(softib_cli STATIC
   control/snapshot.cpp
   control/socket.cpp
   control/transport.cpp
+  control/unix_socket.cpp
   hints.cpp
-  host/machine.cpp
+  host/host.cpp
+  host/kernel.cpp
+  host/native.cpp
   host/opensm.cpp
   host/opensm_log.cpp
   host/opensm_settings.cpp
   host/process.cpp
   host/umad.cpp
   output.cpp
+  run/children.cpp
+  run/environment.cpp
+  run/supervisor.cpp
   topology/select.cpp
   update/addresses.cpp
   update/changes.cpp
@@ -86,7 +94,7 @@ softib_unite(softib_cli)
 target_include_directories(softib_cli PRIVATE ${PROJECT_SOURCE_DIR}/include/uapi)
 target_link_libraries(softib_cli
   PUBLIC softib_topology
-  PRIVATE nlohmann_json::nlohmann_json PkgConfig::LIBNL ZLIB::ZLIB)
+  PRIVATE softib_native_protocol nlohmann_json::nlohmann_json PkgConfig::LIBNL ZLIB::ZLIB)
 
 add_executable(softib main.cpp)
 target_link_libraries(softib PRIVATE softib_cli CLI11::CLI11)
@@ -96,6 +104,15 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 include(GNUInstallDirs)
 install(TARGETS softib)
+
+# The parts of "softib run", where run/environment.cpp looks for them. No directory of the loader's
+# may have the library, or all programs would get it.
+set(native ${PROJECT_BINARY_DIR}/tools/native)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/run/opensm ${native}/opensm SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tools/vm/fetch ${native}/fetch SYMBOLIC)
+install(TARGETS softib-host softib_umad DESTINATION lib/softib)
+install(PROGRAMS run/opensm DESTINATION lib/softib)
+
 install(FILES completion.bash
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME softib)
 

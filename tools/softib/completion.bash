@@ -41,9 +41,16 @@ _softib_files() {
 	compopt -o default 2>/dev/null
 }
 
+# What follows the -- of "run": a program, and then files.
+_softib_command() {
+	COMPREPLY=()
+	[[ ${COMP_WORDS[COMP_CWORD - 1]} != -- ]] || _softib_offer < <(compgen -c -- "$cur")
+	_softib_files
+}
+
 _softib_argument() {
 	case ${path[0]-}:${#arguments[@]} in
-	up:0 | check:0 | load:0 | save:0 | draw:0) _softib_files ;;
+	run:0 | up:0 | check:0 | load:0 | save:0 | draw:0) _softib_files ;;
 	show:0 | attach:0 | detach:0) _softib_offer < <(_softib_nodes) ;;
 	link:0 | fault:0 | counter:0 | capture:0 | cable:0 | why:0 | ping:[01] | wait:* | watch:0 | \
 		connect:[01] | disconnect:0)
@@ -64,7 +71,10 @@ _softib() {
 	local cur=${COMP_WORDS[COMP_CWORD]} path=() arguments=() option='' word
 
 	for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-		if [[ $option ]]; then
+		if [[ $word == -- && ${path[0]-} == run ]]; then
+			_softib_command
+			return 0
+		elif [[ $option ]]; then
 			[[ $word == = ]] || option=''
 		elif [[ $word == -?* ]]; then
 			[[ $word =~ ^--(json|clear|counts|ipoib|no-sm|version|update|dry-run|all)$ ]] || option=$word

@@ -7,6 +7,7 @@
 #include <array>
 #include <cctype>
 #include <filesystem>
+#include <fstream>
 #include <functional>
 
 #include "text.hpp"
@@ -57,6 +58,19 @@ void mend(Arguments& words) {
 
 }  // namespace
 
+bool looks_like_program(const std::string& word) {
+  std::error_code missing;
+  if (!std::filesystem::exists(word, missing)) {
+    return !word.empty() && word != "-" && word.find_first_of("./") == kNone;
+  }
+  // Only a regular file can be read twice.
+  std::string start(4, '\0');
+  if (std::filesystem::is_regular_file(word, missing)) {
+    std::ifstream(word).read(start.data(), static_cast<std::streamsize>(start.size()));
+  }
+  return start.starts_with("#!") || start == "\177ELF";
+}
+
 std::string for_shell(const std::string& word) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 ||
@@ -76,6 +90,12 @@ std::string command_meant(const Arguments& arguments) {
     return "";
   }
   mend(words);
+  if (words[0] == "run" && std::ranges::count(arguments, "--") == 0) {
+    const auto command = std::find_if(words.begin() + 1, words.end(), looks_like_program);
+    if (command != words.end()) {
+      words.insert(command, "--");
+    }
+  }
   words.insert(words.end(), options, arguments.end());
   if (words == arguments) {
     return "";

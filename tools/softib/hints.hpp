@@ -13,4 +13,7 @@ std::string for_shell(const std::string& word);
 // refused, if they are a known slip; or "".
 std::string command_meant(const std::vector<std::string>& arguments);
 
+// Whether a word in a topology file's place is more likely a command.
+bool looks_like_program(const std::string& word);
+
 }  // namespace softib::cli

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The command line. This is the one file that includes CLI11, which is slow to compile.
 #include <CLI/CLI.hpp>
-#include <exception>
 #include <memory>
-#include <new>
 #include <string>
 #include <vector>
 
@@ -15,6 +13,7 @@
 #include "commands/link.hpp"
 #include "commands/load.hpp"
 #include "commands/ping.hpp"
+#include "commands/run.hpp"
 #include "commands/subnet.hpp"
 #include "commands/update.hpp"
 #include "commands/watch.hpp"
@@ -26,9 +25,6 @@
 
 namespace softib::cli {
 namespace {
-
-constexpr int kExitFailure = 1;
-constexpr int kExitUsage = 2;
 
 // A subcommand that fills an Options and then calls run() on it.
 template <typename Options>
@@ -205,19 +201,46 @@ void add_watch(CLI::App& app) {
   watch.flag("--json", watch->json, "Print each as a line of JSON");
 }
 
+constexpr const char* kTimeoutHelp = "How long to wait, as 500ms, 60s or 5m";
+
+template <typename Options>
+void add_up_options(Command<Options>& command, UpOptions& up) {
+  command.option("--sm-config", "FILE", up.sm_config,
+                 "An opensm.conf, which holds until another or `softib down`");
+  command.option("--sm-node", "NODE", up.sm_node, "The CA or port for OpenSM [the first attached]");
+  command.flag("--no-sm", up.no_sm, "Start no subnet manager, and wait for none");
+  command.option("--timeout", "T", up.timeout, kTimeoutHelp);
+  add_load_options(command, up.load);
+}
+
+// Takes what follows "--" out of the words of "run", as CLI11 would read it as more arguments.
+void add_run(CLI::App& app, std::vector<std::string>& words) {
+  Command<RunOptions> run(app, "run",
+                          "Run a command or a shell on a fabric of its own, without root",
+                          "  softib run\n"
+                          "  softib run cluster.topo -- ibnetdiscover\n"
+                          "  softib run cluster.topo --no-sm -- opensm --once -R ftree\n"
+                          "  SOFTIB_DEVICE=node042 softib run cluster.topo -- ./my-tests\n\n"
+                          "The command follows --. OpenSM, the diagnostics and softib work there;\n"
+                          "verbs programs need softib-vm.");
+  run.argument("FILE", run->up.load.file, "A topology file [two adapters on a switch]");
+  run.flag("--ipoib", run->up.ipoib, "")->group("");
+  add_up_options(run, run->up);
+
+  const auto dashes = std::ranges::find(words, "--");
+  if (dashes != words.end() && words.front() == "run") {
+    run->command.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+}
+
 void add_subnet(CLI::App& app) {
-  constexpr const char* kTimeoutHelp = "How long to wait, as 500ms, 60s or 5m";
   Command<UpOptions> up(app, "up", "Load the module and a topology, and bring the subnet up",
                         "  softib up --ipoib\n"
                         "  softib up cluster.topo --attach 4 --sm-config opensm.conf");
   up.argument("FILE", up->load.file, "A topology file; without one the fabric stays as it is");
   up.flag("--ipoib", up->ipoib, "Give each attached port an IPoIB interface with an address");
-  up.option("--sm-config", "FILE", up->sm_config,
-            "An opensm.conf, which holds until another or `softib down`");
-  up.option("--sm-node", "NODE", up->sm_node, "The CA or port for OpenSM [the first attached]");
-  up.flag("--no-sm", up->no_sm, "Start no subnet manager, and wait for none");
-  up.option("--timeout", "T", up->timeout, kTimeoutHelp);
-  add_load_options(up, up->load);
+  add_up_options(up, *up);
 
   Command<WaitOptions> wait(app, "wait", "Wait until all that ports reach is Active and routed",
                             "  opensm --daemon && softib wait\n"
@@ -385,6 +408,8 @@ int dispatch(std::vector<std::string> words) {
   app.option_defaults()->always_capture_default();
   app.set_version_flag("--version", "softib " SOFTIB_VERSION, "Print the version and exit");
   app.require_subcommand(1);
+  const std::string hint = command_meant(words);
+  add_run(app, words);
   add_subnet(app);
   add_check(app);
   add_generate(app);
@@ -403,6 +428,7 @@ int dispatch(std::vector<std::string> words) {
       "NODE is a device name, a node description, a GUID or lid:N. PORT is NODE/NUMBER.\n"
       "A pattern names several, as in 'leaf*', 'node[01-16]' or leaf1/1-4,7.\n\n"
       "Examples:\n"
+      "  softib run cluster.topo -- ibnetdiscover\n"
       "  softib load cluster.topo\n"
       "  softib link leaf1/5 down\n"
       "  softib fault --help");
@@ -412,7 +438,6 @@ int dispatch(std::vector<std::string> words) {
     return kExitUsage;
   }
   rewrite_help(words);
-  const std::string hint = command_meant(words);
   try {
     check_subcommands(app, words);
     // CLI11 takes them from the back.
@@ -432,16 +457,5 @@ int dispatch(std::vector<std::string> words) {
 
 int main(int argc, char** argv) {
   namespace cli = softib::cli;
-  try {
-    return cli::dispatch({argv + std::min(argc, 1), argv + argc});
-  } catch (const cli::UsageError& error) {
-    cli::tell(error.what());
-    return cli::kExitUsage;
-  } catch (const std::bad_alloc&) {
-    cli::tell("out of memory");
-    return cli::kExitFailure;
-  } catch (const std::exception& error) {
-    cli::tell(error.what());
-    return cli::kExitFailure;
-  }
+  return cli::status_of([&] { return cli::dispatch({argv + std::min(argc, 1), argv + argc}); });
 }

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <exception>
+#include <new>
 
 #include "error.hpp"
 #include "host/process.hpp"
@@ -37,6 +39,20 @@ void Output::write(std::string_view bytes) {
 }
 
 void tell(std::string_view text) { write_to_stderr(fmt::format("softib: {}\n", text)); }
+
+int status_of(const std::function<int()>& body) {
+  try {
+    return body();
+  } catch (const UsageError& error) {
+    tell(error.what());
+    return kExitUsage;
+  } catch (const std::bad_alloc&) {
+    tell("out of memory");
+  } catch (const std::exception& error) {
+    tell(error.what());
+  }
+  return kExitFailure;
+}
 
 Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -23,6 +24,12 @@ class Output {
 
 // "softib: TEXT" on standard error.
 void tell(std::string_view text);
+
+inline constexpr int kExitFailure = 1;
+inline constexpr int kExitUsage = 2;
+
+// What the body returns. If it throws, tells why and returns the exit status for that.
+int status_of(const std::function<int()>& body);
 
 // One line on standard error that follows long work, if that is a terminal.
 class Progress {

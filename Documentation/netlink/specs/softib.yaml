@@ -129,6 +129,7 @@ attribute-sets:
       - {name: peer-guid, type: u64, doc: of the peer's node}
       - {name: pulled-by, type: u8, enum: pull, doc: beside PULLED}
       - {name: growing, type: flag, doc: a counter has a RATE}
+      - {name: is-sm, type: flag, doc: a subnet manager runs here}
   - name: fault
     doc: Each is optional, and holds in both directions.
     attributes:

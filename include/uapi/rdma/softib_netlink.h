@@ -254,6 +254,7 @@ enum softib_nl_port_attr {
 	SOFTIB_NL_PORT_PEER_GUID = 19,	/* out: u64, of the peer's node */
 	SOFTIB_NL_PORT_PULLED_BY = 20,	/* out: u8, softib_nl_pull, beside PULLED */
 	SOFTIB_NL_PORT_GROWING = 21,	/* out: flag, a counter has a RATE */
+	SOFTIB_NL_PORT_IS_SM = 22,	/* out: flag, a subnet manager runs here */
 
 	__SOFTIB_NL_PORT_COUNT,
 	SOFTIB_NL_PORT_MAX = __SOFTIB_NL_PORT_COUNT - 1

@@ -5,7 +5,7 @@
 
 #include "commands/address.hpp"
 #include "error.hpp"
-#include "host/umad.hpp"
+#include "host/host.hpp"
 #include "output.hpp"
 #include "text.hpp"
 #include "topology/select.hpp"
@@ -50,7 +50,7 @@ std::vector<NodeIndex> nodes_of(const std::vector<Attachment>& hosts) {
 }
 
 void warn_of_umad_limits(const Topology& live, const std::vector<NodeIndex>& cas) {
-  for (const std::string& warning : UmadLimits().warnings(live, cas)) {
+  for (const std::string& warning : current_host()->umad_limits().warnings(live, cas)) {
     tell("warning: " + warning);
   }
 }

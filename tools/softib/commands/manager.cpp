@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "host/machine.hpp"
+#include "host/host.hpp"
 #include "output.hpp"
 #include "text.hpp"
 #include "topology/lookup.hpp"
@@ -175,8 +175,8 @@ void Manager::provide(Fabric& fabric, const Waiter& waiter) const {
   }
   const std::optional<PortRef> own = own_sm_port(live);
   const std::optional<opensm::Setup> last = opensm::last_setup();
-  const PortRef port =
-      choose_sm_port(live, node_, last && !new_fabric_ ? last->port : 0, UmadLimits());
+  const PortRef port = choose_sm_port(live, node_, last && !new_fabric_ ? last->port : 0,
+                                      current_host()->umad_limits());
   for (const PortRef other : managers) {
     if (!own || (other == port && other != *own)) {
       throw Error("a subnet manager is running on {} already; stop it first",
@@ -191,7 +191,7 @@ void Manager::provide(Fabric& fabric, const Waiter& waiter) const {
     ca.device = fabric.attach(ca.guid, "");
   }
   try {
-    launch(setup, waiter, UmadLimits().for_opensm(ca, port.port));
+    launch(setup, waiter, current_host()->umad_limits().for_opensm(ca, port.port));
   } catch (const Error& error) {
     // A slow one is better than none.
     if (!own && dynamic_cast<const TimedOut*>(&error) != nullptr) {

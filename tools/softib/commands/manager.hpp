@@ -23,7 +23,7 @@ PortRef choose_sm_port(const Topology& topology, const std::optional<std::string
 // The settings and the port of the last OpenSM hold until others are given.
 class Manager {
  public:
-  // Checks what it can without the machine's lock, which all else needs.
+  // Checks what it can without the host's lock, which all else needs.
   Manager(const std::optional<std::string>& config, std::optional<std::string> node,
           std::string timeout);
 

@@ -5,18 +5,18 @@
 
 #include "commands/change.hpp"
 #include "commands/manager.hpp"
-#include "host/machine.hpp"
+#include "host/kernel.hpp"
 #include "output.hpp"
 #include "topology/reach.hpp"
 #include "topology/select.hpp"
+#include "units.hpp"
 #include "view/json.hpp"
 #include "view/reports.hpp"
 
 namespace softib::cli {
 namespace {
 
-SubnetReport subnet_report(const Topology& live,
-                           const std::vector<Machine::Interface>& interfaces) {
+SubnetReport subnet_report(const Topology& live, const std::vector<Host::Interface>& interfaces) {
   SubnetReport report;
   const std::optional<PortRef> own = own_sm_port(live);
   for (const PortRef port : sm_ports(live)) {
@@ -26,7 +26,7 @@ SubnetReport subnet_report(const Topology& live,
                     : SubnetReport::Manager{port, "", "", ""});
   }
   for (const PortRef port : attached_ports(live)) {
-    const auto found = std::ranges::find(interfaces, port, &Machine::Interface::port);
+    const auto found = std::ranges::find(interfaces, port, &Host::Interface::port);
     report.ports.push_back(found != interfaces.end()
                                ? SubnetReport::Attached{port, found->name, found->address}
                                : SubnetReport::Attached{port, "", ""});
@@ -37,36 +37,31 @@ SubnetReport subnet_report(const Topology& live,
 // Checks all that it can before the first change.
 class BringUp {
  public:
-  explicit BringUp(const UpOptions& options) : options_(options), waiter_(options.timeout) {
-    if (options.no_sm && (options.sm_config || options.sm_node)) {
-      throw UsageError("--no-sm leaves nothing for --sm-config or --sm-node to do");
-    }
-    if (!options.load.file.empty()) {
-      plan_ = plan_load(options.load);
+  BringUp(const UpOptions& options, std::optional<LoadPlan> plan)
+      : options_(options), waiter_(options.timeout), plan_(std::move(plan)) {
+    if (plan_) {
       name_devices(plan_->topology, plan_->attached);
-    } else if (options.load.attach) {
-      throw UsageError("--attach chooses among the hosts of a FILE; see also `softib attach`");
     }
     if (!options.no_sm) {
       manager_.emplace(options.sm_config, options.sm_node, options.timeout);
     }
     if (options.ipoib) {
-      ip();  // Its absence is to show before anything has changed.
+      host_->check_ipoib();
     }
   }
 
-  void run() {
-    Machine machine;
+  std::string run() {
+    const Descriptor lock = host_->lock();
     if (plan_ && manager_) {
       manager_->check(plan_->topology);
     }
-    machine.load_module("softib", plan_ ? Words{"hcas=0"} : Words{});
+    host_->start(plan_.has_value());
     Fabric fabric;
     if (plan_) {
       const auto load_plan = [&] { load(fabric, *plan_, Faults::kLater); };
       manager_ ? manager_->across_load(fabric, load_plan) : load_plan();
       opensm::stop();
-      machine.remove_addresses();
+      host_->remove_addresses();
     }
     if (manager_) {
       manager_->provide(fabric, waiter_);
@@ -74,14 +69,13 @@ class BringUp {
     const Topology live = manager_ ? await_subnet(fabric, waiter_, AbsentRoute::kWarn, managed_from)
                                    : fabric.snapshot();
 
-    const auto interfaces =
-        options_.ipoib ? add_interfaces(machine, live) : std::vector<Machine::Interface>{};
+    const auto interfaces = options_.ipoib ? add_interfaces(live) : std::vector<Host::Interface>{};
     if (plan_) {
       impair(fabric, *plan_);
     }
     warn_of_umad_limits(live, attached_nodes(live));
     const SubnetReport report = subnet_report(live, interfaces);
-    Output().write(options_.load.json ? subnet_json(live, report) : subnet_text(live, report));
+    return options_.load.json ? subnet_json(live, report) : subnet_text(live, report);
   }
 
  private:
@@ -93,10 +87,10 @@ class BringUp {
     return ports;
   }
 
-  std::vector<Machine::Interface> add_interfaces(Machine& machine, const Topology& live) const {
-    std::vector<Machine::Interface> interfaces = machine.add_interfaces(live, attached_ports(live));
+  std::vector<Host::Interface> add_interfaces(const Topology& live) const {
+    std::vector<Host::Interface> interfaces = host_->add_interfaces(live, attached_ports(live));
     const auto managed = manager_ ? reachable_ports(live, sm_ports(live)) : std::vector<PortRef>{};
-    for (const Machine::Interface& interface : interfaces) {
+    for (const Host::Interface& interface : interfaces) {
       if (std::ranges::find(managed, interface.port) != managed.end()) {
         waiter_.until(
             [&] { return has_carrier(interface) ? "" : interface.name + " has no carrier"; });
@@ -106,6 +100,7 @@ class BringUp {
   }
 
   const UpOptions& options_;
+  const std::unique_ptr<Host> host_ = current_host();
   const Waiter waiter_;
   std::optional<LoadPlan> plan_;
   std::optional<Manager> manager_;
@@ -113,14 +108,34 @@ class BringUp {
 
 }  // namespace
 
-void run(const UpOptions& options) { BringUp(options).run(); }
+void check_usage(const UpOptions& options) {
+  if (options.no_sm && (options.sm_config || options.sm_node)) {
+    throw UsageError("--no-sm leaves nothing for --sm-config or --sm-node to do");
+  }
+  parse_timeout_ns(options.timeout);
+}
+
+std::string bring_up(const UpOptions& options, std::optional<LoadPlan> plan) {
+  return BringUp(options, std::move(plan)).run();
+}
+
+void run(const UpOptions& options) {
+  check_usage(options);
+  std::optional<LoadPlan> plan;
+  if (!options.load.file.empty()) {
+    plan = plan_load(options.load);
+  } else if (options.load.attach) {
+    throw UsageError("--attach chooses among the hosts of a FILE; see also `softib attach`");
+  }
+  Output().write(bring_up(options, std::move(plan)));
+}
 
 void run(const DownOptions& /*options*/) {
-  Machine machine;
+  const std::unique_ptr<Host> host = current_host();
+  const Descriptor lock = host->lock();
   opensm::stop();
-  machine.restore();
-  if (module_is_loaded("softib")) {
-    tell("the module stays, as `softib up` didn't load it; `rmmod softib` removes it");
+  if (const std::string rest = host->restore(); !rest.empty()) {
+    tell(rest);
   }
 }
 

@@ -20,6 +20,11 @@ struct UpOptions {
 };
 void run(const UpOptions& options);
 
+// The two halves of "up". The first changes nothing. The second loads the plan, if there is one,
+// and returns the report.
+void check_usage(const UpOptions& options);
+std::string bring_up(const UpOptions& options, std::optional<LoadPlan> plan);
+
 struct DownOptions {};
 void run(const DownOptions& options);
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "control/events.hpp"
-#include "host/machine.hpp"
 #include "output.hpp"
 #include "topology/reach.hpp"
 #include "topology/select.hpp"
@@ -54,6 +53,9 @@ Waiter::Waiter(const std::string& timeout)
     : timeout_(parse_timeout_ns(timeout)), deadline_(Clock::now() + timeout_) {}
 
 void Waiter::until(const std::function<std::string()>& missing, const Pause& pause) const {
+  constexpr Clock::duration kShortestPause = std::chrono::microseconds(500);
+  constexpr Clock::duration kLongestPause = std::chrono::milliseconds(50);
+  const Clock::time_point began = Clock::now();
   Progress progress;
   for (;;) {
     const Clock::time_point start = Clock::now();
@@ -67,9 +69,11 @@ void Waiter::until(const std::function<std::string()>& missing, const Pause& pau
                      format_duration(static_cast<std::uint64_t>(timeout_.count())), what);
     }
     progress.show("Waiting: " + what);
-    // A look at a large fabric is dear, and the subnet manager needs the CPU.
+    // A short wait is drawn out only by a fraction. But a look at a large fabric is dear, and the
+    // subnet manager needs the CPU.
     const Time earliest =
-        std::min(deadline_, now + std::chrono::milliseconds(50) + 4 * (now - start));
+        std::min(deadline_, now + std::clamp((now - began) / 16, kShortestPause, kLongestPause) +
+                                4 * (now - start));
     pause ? pause(earliest, deadline_) : std::this_thread::sleep_until(earliest);
   }
 }

@@ -23,7 +23,9 @@ class Netlink final : public Transport {
     check(socket_ ? genl_connect(socket_.get()) : -NLE_NOMEM);
     family_ = genl_ctrl_resolve(socket_.get(), SOFTIB_NL_FAMILY_NAME);
     if (family_ == -NLE_OBJ_NOTFOUND) {
-      throw Error("the softib module is not loaded; run `modprobe softib` as root");
+      throw Error(
+          "the softib module is not loaded; run `modprobe softib` as root, or work inside `softib "
+          "run`, which needs neither");
     }
     check(family_);
     require(set_option(SOL_NETLINK, NETLINK_EXT_ACK, 1) &&

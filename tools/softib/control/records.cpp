@@ -217,6 +217,7 @@ void read_port(const Attributes& record, Topology& topology,
   port.lmc = record.get<uint8_t>(SOFTIB_NL_PORT_LMC);
   port.state = record.get<PortState>(SOFTIB_NL_PORT_STATE);
   port.physical_state = record.get<PhysicalState>(SOFTIB_NL_PORT_PHYS_STATE);
+  port.runs_sm = record.has(SOFTIB_NL_PORT_IS_SM);
   port.growing = record.has(SOFTIB_NL_PORT_GROWING);
   if (record.has(SOFTIB_NL_PORT_REMOTE)) {
     port.remote = static_cast<uint32_t>(topology.remotes.size());

@@ -7,9 +7,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <memory>
 #include <sstream>
@@ -45,38 +47,56 @@ std::vector<char*> pointers_to(Words& words) {
 
 }  // namespace
 
-Program::Program(const std::string& name, std::string_view advice) : name_(name) {
+std::optional<std::string> find_program(const std::string& name) {
   const char* path = std::getenv("PATH");
   std::istringstream directories(fmt::format("{}:/usr/sbin:/sbin", path != nullptr ? path : ""));
   for (std::string directory; std::getline(directories, directory, ':');) {
-    path_ = fmt::format("{}/{}", directory, name);
-    if (!directory.empty() && access(path_.c_str(), X_OK) == 0) {
-      return;
+    const std::string file = fmt::format("{}/{}", directory, name);
+    if (!directory.empty() && access(file.c_str(), X_OK) == 0) {
+      return file;
     }
   }
-  throw Error("can't find {}; {}", name, advice);
+  return std::nullopt;
 }
+
+int execute(Words command) {
+  execvp(command.at(0).c_str(), pointers_to(command).data());
+  return errno;
+}
+
+Program::Program(const std::string& name, std::string_view advice)
+    : name_(name), path_(find_program(name).value_or("")) {
+  if (path_.empty()) {
+    throw Error("can't find {}; {}", name, advice);
+  }
+}
+
+Program::Program(const std::filesystem::path& file) : name_(file.filename()), path_(file) {}
 
 bool Program::is_busybox() const {
   return std::filesystem::canonical(path_).filename().string().starts_with("busybox");
 }
 
-pid_t Program::spawn(const Words& arguments, const Words& variables, int input_fd, int output_fd,
+pid_t Program::spawn(const Words& arguments, const Words& variables, Streams streams,
                      bool own_session) const {
   Words words{name_};
   words.insert(words.end(), arguments.begin(), arguments.end());
-  // getenv() takes the first of two.
   Words environment = variables;
   for (char** variable = environ; *variable != nullptr; ++variable) {
-    environment.emplace_back(*variable);
+    const std::string_view name(*variable, std::strcspn(*variable, "=") + 1);
+    if (std::ranges::none_of(variables, [&](const auto& own) { return own.starts_with(name); })) {
+      environment.emplace_back(*variable);
+    }
   }
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input_fd, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output_fd, STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, streams.input, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, streams.output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, streams.errors, STDERR_FILENO);
+#if __GLIBC_PREREQ(2, 34)
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+#endif
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, own_session ? POSIX_SPAWN_SETSID : 0);
@@ -94,11 +114,18 @@ pid_t Program::spawn(const Words& arguments, const Words& variables, int input_f
 void Program::run(const Words& arguments, std::string_view input) const {
   const File output = memory_file({});
   const int output_fd = fileno(output.get());
-  const pid_t child = spawn(arguments, {}, fileno(memory_file(input).get()), output_fd, false);
+  const pid_t child =
+      spawn(arguments, {}, {fileno(memory_file(input).get()), output_fd, output_fd}, false);
   int status = 0;
   if (waitpid(child, &status, 0) != child || status != 0) {
     throw Error("{} failed: {}", name_, read_text(fmt::format("/proc/self/fd/{}", output_fd)));
   }
+}
+
+void Program::run_aloud(const Words& arguments) const {
+  waitpid(
+      spawn(arguments, {}, {fileno(memory_file({}).get()), STDERR_FILENO, STDERR_FILENO}, false),
+      nullptr, 0);
 }
 
 pid_t Program::start(const Words& arguments, const Words& variables,
@@ -107,7 +134,12 @@ pid_t Program::start(const Words& arguments, const Words& variables,
   if (!file) {
     throw Error("{}: {}", output.string(), errno_text(errno));
   }
-  return spawn(arguments, variables, fileno(memory_file({}).get()), fileno(file.get()), true);
+  return spawn(arguments, variables,
+               {fileno(memory_file({}).get()), fileno(file.get()), fileno(file.get())}, true);
+}
+
+pid_t Program::start(const Words& variables, int input_fd, int output_fd) const {
+  return spawn({}, variables, {input_fd, output_fd, STDERR_FILENO}, true);
 }
 
 std::string start_time(const std::string& pid) {

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,24 +14,40 @@ namespace softib::cli {
 
 using Words = std::vector<std::string>;
 
+// Looks on PATH, and in the sbin directories that it may lack.
+std::optional<std::string> find_program(const std::string& name);
+
+// Turns this process into the command. It returns only if that fails, with the errno.
+int execute(Words command);
+
 class Program {
  public:
-  // Looks on PATH, and in the sbin directories that it may lack. The advice ends the error if the
-  // program is missing.
+  // The advice ends the error if find_program() fails.
   Program(const std::string& name, std::string_view advice);
+  explicit Program(const std::filesystem::path& file);
 
   [[nodiscard]] bool is_busybox() const;
 
   // Waits for it to succeed. Otherwise the error has what it printed.
   void run(const Words& arguments, std::string_view input = {}) const;
 
+  // Waits for it to end, in any way. All that it prints goes to standard error.
+  void run_aloud(const Words& arguments) const;
+
   // Starts it in a session of its own, with some NAME=VALUE more in its environment.
   [[nodiscard]] pid_t start(const Words& arguments, const Words& variables,
                             const std::filesystem::path& output) const;
+  [[nodiscard]] pid_t start(const Words& variables, int input_fd, int output_fd) const;
 
  private:
-  [[nodiscard]] pid_t spawn(const Words& arguments, const Words& variables, int input_fd,
-                            int output_fd, bool own_session) const;
+  struct Streams {
+    int input;
+    int output;
+    int errors;
+  };
+
+  [[nodiscard]] pid_t spawn(const Words& arguments, const Words& variables, Streams streams,
+                            bool own_session) const;
 
   std::string name_;
   std::string path_;

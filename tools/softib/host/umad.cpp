@@ -34,8 +34,14 @@ UmadLimits::UmadLimits(const std::filesystem::path& classes) {
   }
 }
 
+UmadLimits UmadLimits::of_own_library() {
+  UmadLimits limits;
+  limits.takes_long_names_ = true;
+  return limits;
+}
+
 std::string UmadLimits::for_library(const Node& ca, std::optional<unsigned> port) const {
-  if (ca.device.size() > kUmadNameLength) {
+  if (!takes_long_names_ && ca.device.size() > kUmadNameLength) {
     return fmt::format("libibumad takes device names of up to {} characters", kUmadNameLength);
   }
   if (ca.port_count() > kUmadPortsOfCa) {

@@ -18,7 +18,11 @@ inline constexpr unsigned kMostPortsForOpenSm = 2;
 // As of when it is made. Each limit is a clause, or "" if the attached CA is within them all.
 class UmadLimits {
  public:
-  explicit UmadLimits(const std::filesystem::path& classes = "/sys/class");
+  // None but for those that a CA is past by itself.
+  UmadLimits() = default;
+  explicit UmadLimits(const std::filesystem::path& classes);
+  // Of the library that "softib run" puts in libibumad's place.
+  static UmadLimits of_own_library();
 
   // For one of its ports, or for any.
   [[nodiscard]] std::string for_library(const Node& ca, std::optional<unsigned> port = {}) const;
@@ -29,6 +33,7 @@ class UmadLimits {
                                                   const std::vector<NodeIndex>& cas) const;
 
  private:
+  bool takes_long_names_ = false;
   std::set<std::pair<std::string, std::string>> late_ports_;  // by device and number
   std::set<std::string> late_devices_;
 };

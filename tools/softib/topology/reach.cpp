@@ -87,4 +87,10 @@ std::string device_port(const Topology& live, PortRef port) {
   return device.empty() ? live.port_name(port) : device + "/" + std::to_string(port.port);
 }
 
+std::vector<PortRef> sm_ports(const Topology& live) {
+  std::vector<PortRef> ports = attached_ports(live);
+  std::erase_if(ports, [&](PortRef port) { return !live.port(port).runs_sm; });
+  return ports;
+}
+
 }  // namespace softib::cli

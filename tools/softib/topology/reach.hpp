@@ -11,6 +11,8 @@ namespace softib::cli {
 
 // The ports of attached CAs that have a link, in the order of their devices' names.
 std::vector<PortRef> attached_ports(const Topology& live);
+// Those of them on which a subnet manager runs.
+std::vector<PortRef> sm_ports(const Topology& live);
 
 // Some ports, and then all that they reach by links that are up. Only switches lead on.
 std::vector<PortRef> reachable_ports(const Topology& live, const std::vector<PortRef>& from);

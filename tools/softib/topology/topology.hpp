@@ -54,6 +54,7 @@ struct Port {
   PortState state = PortState::kDown;
   PhysicalState physical_state = PhysicalState::kPolling;
   bool growing = false;  // one of its counters is
+  bool runs_sm = false;
 };
 
 struct Node {

@@ -12,18 +12,10 @@
 
 /* libibumad sees no more on one CA. */
 #define MAX_PORTS		9
-#define MIN_SWITCH_PORTS	36
-/* Each node has this many GUIDs: its own, then those of its ports. */
-#define GUIDS_PER_NODE		16
-#define GUIDS_PER_FABRIC	((SOFTIB_MAX_NODE_PORTS + 1) * GUIDS_PER_NODE)
-/*
- * The SRP target listens on a node GUID as its service ID, and the CM refuses
- * those that start with 0x02: it assigns them itself.
- */
-#define GUID_PREFIX		(0x0653ULL << 48)
+#define GUIDS_PER_FABRIC	((SOFTIB_MAX_NODE_PORTS + 1) * SOFTIB_DEFAULT_GUID_STEP)
 #define SWITCH_NODE		0
 
-static unsigned int hcas = 2;
+static unsigned int hcas = SOFTIB_DEFAULT_CAS;
 module_param(hcas, uint, 0444);
 MODULE_PARM_DESC(hcas, "Adapters to attach, all on one switch; 0 for an empty fabric (default 2)");
 
@@ -53,12 +45,11 @@ static int __init check_parameters(struct softib_error *error)
 	return 0;
 }
 
-/* Locally administered: the same on each load, and different between machines. */
 static u64 __init guid_from_host_name(void)
 {
 	const char *name = utsname()->nodename;
 
-	return GUID_PREFIX | (u64)crc32_le(~0U, name, strlen(name)) << 16;
+	return SOFTIB_DEFAULT_GUID(crc32_le(~0U, name, strlen(name)));
 }
 
 static int __init add_switch(struct softib_builder *builder,
@@ -69,10 +60,10 @@ static int __init add_switch(struct softib_builder *builder,
 		.vendor_id = SOFTIB_VENDOR_ID,
 		.device_id = SOFTIB_SWITCH_DEVICE_ID,
 		.type = SOFTIB_NODE_SWITCH,
-		.num_ports = max_t(u32, hcas * ports, MIN_SWITCH_PORTS),
+		.num_ports = max_t(u32, hcas * ports, SOFTIB_DEFAULT_SWITCH_PORTS),
 	};
 
-	snprintf(node.description, sizeof(node.description), "%.48s switch",
+	snprintf(node.description, sizeof(node.description), SOFTIB_DEFAULT_SWITCH_NAME,
 		 utsname()->nodename);
 	return softib_builder_add_nodes(builder, &node, 1, error);
 }
@@ -86,7 +77,7 @@ static int __init add_hca(struct softib_builder *builder, u32 hca,
 			  struct softib_error *error)
 {
 	struct softib_node_record node = {
-		.guid = guid_base + (u64)hca_node(hca) * GUIDS_PER_NODE,
+		.guid = guid_base + (u64)hca_node(hca) * SOFTIB_DEFAULT_GUID_STEP,
 		.vendor_id = SOFTIB_VENDOR_ID,
 		.device_id = SOFTIB_CA_DEVICE_ID,
 		.type = SOFTIB_NODE_CA,
@@ -95,7 +86,7 @@ static int __init add_hca(struct softib_builder *builder, u32 hca,
 	u32 port;
 	int err;
 
-	snprintf(node.description, sizeof(node.description), "%.46s softib%u",
+	snprintf(node.description, sizeof(node.description), SOFTIB_DEFAULT_CA_NAME,
 		 utsname()->nodename, hca);
 	err = softib_builder_add_nodes(builder, &node, 1, error);
 

@@ -21,13 +21,9 @@
 #include <linux/spinlock.h>
 #include <rdma/ib_verbs.h>
 
+#include <softib/default_fabric.h>
 #include <softib/fabric.h>
 #include <softib/hw.h>
-
-/* A locally administered OUI, so that no program takes a vendor's path. */
-#define SOFTIB_VENDOR_ID	0x025349
-#define SOFTIB_CA_DEVICE_ID	0x5349
-#define SOFTIB_SWITCH_DEVICE_ID	0x5357
 
 struct ib_mad_agent;
 struct platform_device;

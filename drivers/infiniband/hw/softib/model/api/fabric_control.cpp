@@ -17,6 +17,7 @@ void describe(Port& port, softib_port_state& state) {
   state.lid = end.lid.get();
   state.sm_lid = end.sm_lid.get();
   state.lmc = end.lmc.get();
+  state.is_sm = (port.software_capabilities & capability::kIsSm) != 0;
   state.state = static_cast<std::uint8_t>(port.state.get());
   state.phys_state = static_cast<std::uint8_t>(port.phy.state());
   state.width = port.phy.best.width;

@@ -165,7 +165,8 @@ bool serve_port_get(Call& call) {
         .put(SOFTIB_NL_PORT_NUM, id.port)
         .put(SOFTIB_NL_PORT_STATE, port.state)
         .put(SOFTIB_NL_PORT_PHYS_STATE, port.phys_state)
-        .flag(SOFTIB_NL_PORT_GROWING, port.growing);
+        .flag(SOFTIB_NL_PORT_GROWING, port.growing)
+        .flag(SOFTIB_NL_PORT_IS_SM, port.is_sm);
     // A switch's outer ports have no addresses of their own.
     if (node.type != SOFTIB_NODE_SWITCH || id.port == 0) {
       call.out.put(SOFTIB_NL_PORT_GUID, port.guid)

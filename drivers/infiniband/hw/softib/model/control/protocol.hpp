@@ -91,6 +91,7 @@ constexpr Kind kind_of(softib_nl_port_attr type) {
     case SOFTIB_NL_PORT_PEER_GUID: return Kind::kU64;
     case SOFTIB_NL_PORT_PULLED_BY: return Kind::kU8;
     case SOFTIB_NL_PORT_GROWING: return Kind::kFlag;
+    case SOFTIB_NL_PORT_IS_SM: return Kind::kFlag;
     default: return Kind::kFlag;
   }
 }
