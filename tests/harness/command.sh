@@ -5,7 +5,7 @@
 # load_lab [LOAD_ARGUMENT...]: two spines, and two leaves with two hosts each.
 # softib0 is host1 on leaf1, and softib1 is host3 on leaf2.
 load_lab() {
-	modprobe softib hcas=0
+	start_fabric hcas=0
 	softib generate fat-tree --radix 4 --hosts 4 >lab.topo
 	softib load lab.topo --attach host1,host3 "$@"
 }

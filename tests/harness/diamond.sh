@@ -11,7 +11,7 @@ declare -gA ROUTE=([host1]=0 [leaf1]='0,1' [spine1]='0,1,5' [spine2]='0,1,6' [le
 
 # load_diamond [LOAD_OPTION...]
 load_diamond() {
-	modprobe softib hcas=0
+	start_fabric hcas=0
 	softib load - --attach host1,host2 "$@" >/dev/null <<-'END'
 		Switch 8 "leaf1"
 		[1] "host1"[1]
@@ -45,7 +45,7 @@ load_diamond() {
 
 # start_diamond [OPENSM_SETTING...]: OpenSM sweeps only when a trap tells it to.
 start_diamond() {
-	[[ -d /sys/module/softib ]] || load_diamond
+	has_fabric || load_diamond
 	printf '%s\n' 'sweep_interval 0' "$@" >opensm.conf
 	start_sm softib0 -F opensm.conf
 	wait_active

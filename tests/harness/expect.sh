@@ -90,7 +90,7 @@ prints() {
 eventually() {
 	echo "waiting for: $*" >&2
 	until "$@"; do
-		sleep 0.2
+		sleep "${POLL_S:-0.2}"
 	done
 }
 

@@ -3,8 +3,14 @@
 # What a test file may declare, and what holds if it doesn't.
 
 # runs_on KERNEL...: where the file runs. Beside the names of --kernel there are "cluster" and "arm64".
+# "native" is inside "softib run", and "native-latest" is that with a newer rdma-core's diagnostics.
 runs_on() {
 	file_kernels=" $* "
+}
+
+# kernel_tests TEST...: these can't run inside "softib run".
+kernel_tests() {
+	file_kernel_tests+="$* "
 }
 
 # short_run TEST...: the debug kernel is slow, so it runs only these unless a pattern names others.
@@ -13,7 +19,8 @@ short_run() {
 	short_tests=("$@")
 }
 
-# quick_tests TEST...: "make test" runs these, on the default kernel. They may have wildcards.
+# quick_tests TEST...: "make test" runs these on the default kernel, and all natively. They may have
+# wildcards.
 quick_tests() {
 	file_quick_tests+=("$@")
 }
@@ -21,6 +28,11 @@ quick_tests() {
 # long_tests TEST...: these run only in "make test-all", or if a selector names them.
 long_tests() {
 	file_long_tests+="$* "
+}
+
+# slow_in_vm TEST...: these are long tests in a VM, but not natively.
+slow_in_vm() {
+	[[ ${KERNEL-} == native* ]] || long_tests "$@"
 }
 
 # time_limit SECONDS [TEST...]: for those tests, or for each test of the file.
@@ -77,6 +89,7 @@ load_test_file() {
 	file_quick_tests=()
 	short_tests=()
 	file_long_tests=' '
+	file_kernel_tests=' '
 	declare -gA limits_s=([file]=60)
 	# shellcheck source=/dev/null
 	. "$1"

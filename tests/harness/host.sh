@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2154
 # The host's side of a test run: GoogleTest programs, and the VMs that run the rest.
 
 # machine_kernels KERNEL: as --kernel takes them. "cluster" is three nodes.
@@ -105,3 +105,41 @@ run_on_host() (
 		check "[host] ${file%.sh}:$name" "$name"
 	done
 )
+
+# run_native_file LABEL FILE:PATTERN: each test in a "softib run" of its own.
+run_native_file() (
+	local file=${2%:*} name dir found=''
+
+	export TOP KERNEL=$1 LONG SKIPPED
+	load_test_file "$file"
+	dir=$(mktemp -d)
+	trap 'rm -rf "$dir"' EXIT
+	unset SOFTIB_DEVICE
+	for name in $(TIER='' chosen_tests "${2##*:}"); do
+		found=yes
+		[[ $file_kernel_tests != *" $name "* ]] || continue
+		mkdir "$dir/$name"
+		cd "$dir/$name" || exit
+		check "[$1] $(basename "$file" .sh):$name" "$SOFTIB" run --no-sm -- \
+			"$TOP/tests/harness/native" "${limits_s[$name]-${limits_s[file]}}" "$file" "$name"
+	done
+	[[ $found || ${2##*:} == '*' ]] || echo "FAIL [$1] $(basename "$file" .sh) (no test matches '${2##*:}')"
+)
+
+# Puts the diagnostics of conda-forge's rdma-core first on PATH, or says why it can't.
+use_latest_diagnostics() {
+	local version=65
+	local dir=$CACHE/rdma-core-$version
+
+	if [[ ! -x $dir/sbin/ibstat ]]; then
+		if ! command -v micromamba >/dev/null; then
+			echo "SKIP [native-latest] (fetching rdma-core $version takes micromamba)"
+			return 1
+		fi
+		if ! quietly micromamba create -y -p "$dir" --override-channels -c conda-forge rdma-core=$version; then
+			echo "FAIL [native-latest] (rdma-core $version could not be fetched)"
+			return 1
+		fi
+	fi
+	PATH=$dir/sbin:$PATH
+}

@@ -86,6 +86,7 @@ check() {
 	status=$?
 	if ((status == 0)); then
 		echo "PASS $1 ($((SECONDS - start)) s)"
+		[[ ! ${VERBOSE-} ]] || indent "$log"
 	elif ((status == SKIPPED)); then
 		echo "SKIP $1 ($(tail -n 1 "$log"))"
 	else

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2030,SC2031,SC2154
 # What a run of tests/run does when. One VM runs at a time, and leaves part of the cores idle. The
-# host's tests, and the builds for later VMs, use that time at the lowest priority.
+# host's tests, and the builds for later VMs, use that time at the lowest priority. The tests that run
+# inside "softib run" have a third lane.
 
 # From times on two cores: the tests', and those of what is not yet built.
 announce_duration() {
@@ -28,11 +29,23 @@ resolve() {
 	esac
 }
 
-# kernels_of SELECTOR: those that its file lists or, for a named file, only the first.
+is_native() {
+	[[ $1 == native || $1 == native-latest ]]
+}
+
+# kernels_of SELECTOR: those that its file lists or, for a named file, "native" and the first other.
 kernels_of() (
 	load_test_file "${1%:*}"
 	read -ra names <<<"$file_kernels"
-	[[ ! $named ]] || names=("${only_kernel:-${names[0]}}")
+	if [[ $named && $only_kernel ]] && ! is_native "$only_kernel"; then
+		names=("$only_kernel")
+	elif [[ $named && ! $only_kernel ]]; then
+		for name in "${names[@]}"; do
+			is_native "$name" || break
+			echo "$name"
+		done
+		names=("$name")
+	fi
 	for name in "${names[@]}"; do
 		resolve "$name"
 	done
@@ -42,7 +55,7 @@ kernels_of() (
 selectors_for() {
 	local selector name=$1
 
-	[[ $named || $1 =~ ^($OLDEST_KERNEL|cluster|debug|latest|arm64)$ ]] || name=$DEFAULT_KERNEL
+	[[ $named || $1 =~ ^($OLDEST_KERNEL|cluster|debug|latest|arm64|native.*)$ ]] || name=$DEFAULT_KERNEL
 	chosen=()
 	for selector in "${selectors[@]}"; do
 		[[ $'\n'${kernels_by_file[$selector]}$'\n' != *$'\n'"$name"$'\n'* ]] || chosen+=("$selector")
@@ -50,25 +63,26 @@ selectors_for() {
 	((${#chosen[@]}))
 }
 
-# Installs all that the run needs at once, and sets "machines" to the kernels that it will boot.
+# Installs all that the run needs at once, and sets "machines" to the kernels that it will boot, and
+# "natives" to the ways in which it will use "softib run".
 plan_run() {
 	local lists=(host-test test-libraries) selector name wanted=(default)
 
 	USES=(tests)
 	((${#sanitizer_selectors[@]} == 0)) || lists+=(host-fuzz)
-	machines=()
-	if ((${#selectors[@]} + ${#vm_selectors[@]} == 0)); then
+	machines=() natives=() DEFAULT_KERNEL=default OLDEST_KERNEL=oldest
+	if ((${#selectors[@]} + ${#vm_selectors[@]} == 0)) || is_native "$only_kernel"; then
 		install_for_programs "${lists[@]}"
-		return
+	else
+		USES+=(demo manager network nodes)
+		[[ $named || $TIER == quick ]] || lists+=(host-debug-kernel)
+		has_apt || lists+=(extra workloads)
+		install_for_vm "${only_kernel:-default}" "${lists[@]}"
+		DEFAULT_KERNEL=$(kernel_name default)
+		OLDEST_KERNEL=$(kernel_name oldest)
+		[[ $only_kernel =~ ^(cluster|)$ ]] || only_kernel=$(kernel_name "$only_kernel")
 	fi
-	USES+=(demo manager network nodes)
-	[[ $named || $TIER == quick ]] || lists+=(host-debug-kernel)
-	has_apt || lists+=(extra workloads)
-	install_for_vm "${only_kernel:-default}" "${lists[@]}"
 
-	DEFAULT_KERNEL=$(kernel_name default)
-	OLDEST_KERNEL=$(kernel_name oldest)
-	[[ $only_kernel =~ ^(cluster|)$ ]] || only_kernel=$(kernel_name "$only_kernel")
 	declare -gA kernels_by_file
 	for selector in "${selectors[@]}"; do
 		kernels_by_file[$selector]=$(kernels_of "$selector")
@@ -76,9 +90,12 @@ plan_run() {
 	[[ $OLDEST_KERNEL == "$DEFAULT_KERNEL" ]] || wanted+=(oldest)
 	wanted+=(cluster debug ${LONG:+latest arm64})
 	[[ $TIER != quick ]] || wanted=(default)
+	[[ $TIER == rest ]] || wanted+=(native ${LONG:+native-latest})
 	for name in ${only_kernel:-${wanted[@]}}; do
 		name=$(resolve "$name")
-		! selectors_for "$name" || machines+=("$name")
+		if selectors_for "$name"; then
+			is_native "$name" && natives+=("$name") || machines+=("$name")
+		fi
 	done
 }
 
@@ -129,7 +146,8 @@ build_programs() (
 		build_tests softib "${targets[@]}" -k 0
 	else
 		build_command
-	fi
+	fi || exit
+	! grep -qs '^[^#]*softib run' /dev/null "${chosen[@]%:*}" || build_command native
 )
 
 # prepare_vm KERNEL: downloads and builds side by side.
@@ -194,6 +212,27 @@ run_on_host_lane() {
 	done
 }
 
+# These tests mostly wait, and some for short times, so they keep their priority.
+run_native_lane() {
+	local name selector
+
+	((${#natives[@]})) || return 0
+	(build_command native && "$SOFTIB" run --no-sm -- true) || { echo "FAIL [native] (the build failed)" && return; }
+	for name in "${natives[@]}"; do
+		[[ $name != native-latest ]] || use_latest_diagnostics || continue
+		selectors_for "$name"
+		for selector in "${chosen[@]}"; do
+			run_native_file "$name" "$selector"
+		done
+	done
+}
+
+# relay PID FILE: the results of a lane, until it ends.
+relay() {
+	tail -n +1 -s 0.2 --pid "$1" -f "$2"
+	wait "$1"
+}
+
 # run_machines KERNEL...
 run_machines() {
 	local name
@@ -210,9 +249,11 @@ run_machines() {
 }
 
 run_all() {
-	local lane name selector early=() late=() results=$LOGS/host.results
+	local lane native_lane name selector early=() late=() results=$LOGS/host.results
 
-	! has_apt || (fetch_base) || return
+	! has_apt || is_native "$only_kernel" || (fetch_base) || return
+	in_background run_native_lane >"$LOGS/native.results"
+	native_lane=$!
 	in_background run_on_host_lane >"$results"
 	lane=$!
 	# The kernels that take long to make come last.
@@ -220,11 +261,11 @@ run_all() {
 		[[ $name =~ ^(debug|latest|arm64)$ ]] && late+=("$name") || early+=("$name")
 	done
 	run_machines "${early[@]}"
+	relay $native_lane "$LOGS/native.results" || return
 	for selector in "${vm_selectors[@]}"; do
 		chosen=() && prepare_vm "$DEFAULT_KERNEL"
 		run_on_host "$selector"
 	done
 	run_machines "${late[@]}"
-	tail -n +1 -s 0.2 --pid $lane -f "$results"
-	wait $lane
+	relay $lane "$results"
 }

@@ -2,6 +2,20 @@
 # shellcheck shell=bash
 # Subnets and traffic for system tests. A PORT is DEVICE (its port 1) or DEVICE/NUMBER.
 
+# has_kernel: a condition, for the steps of a test that need verbs, sysfs or IPoIB.
+has_kernel() {
+	true
+}
+
+# start_fabric [MODULE_PARAMETER...]: the default fabric, or with hcas=0 one that is to be replaced.
+start_fabric() {
+	modprobe softib "$@"
+}
+
+has_fabric() {
+	[[ -d /sys/module/softib ]]
+}
+
 port_dir() {
 	local number=1
 
@@ -31,21 +45,30 @@ node_guid_of() {
 	echo "0x${guid//:/}"
 }
 
+# description_of DEVICE
+description_of() {
+	echo "$(<"/sys/class/infiniband/$1/node_desc")"
+}
+
 # port_is STATE PORT: DOWN, INIT, ARMED or ACTIVE.
 port_is() {
 	[[ $(<"$(port_dir "$2")/state") == *": $1" ]]
+}
+
+all_ports() {
+	local ports=(/sys/class/infiniband/*/ports/*)
+
+	ports=("${ports[@]#/sys/class/infiniband/}")
+	echo "${ports[@]/\/ports/}"
 }
 
 # wait_active [PORT...]: by default, every port of every device.
 wait_active() {
 	local port ports=("$@")
 
-	if (($# == 0)); then
-		ports=(/sys/class/infiniband/*/ports/*)
-		ports=("${ports[@]#/sys/class/infiniband/}")
-	fi
+	(($#)) || read -ra ports < <(all_ports)
 	for port in "${ports[@]}"; do
-		eventually port_is ACTIVE "${port/\/ports/}"
+		eventually port_is ACTIVE "$port"
 	done
 }
 
@@ -106,7 +129,7 @@ expect_clean_sm_log() {
 
 # start_subnet [MODULE_PARAMETER...]: the default fabric, with OpenSM on softib0.
 start_subnet() {
-	modprobe softib "$@"
+	start_fabric "$@"
 	start_sm softib0
 	wait_active
 }
@@ -145,6 +168,11 @@ expect_pingpong() {
 		# With -c, bad data is printed but leaves the exit status 0.
 		expect_no_match "$output" 'invalid data'
 	done
+}
+
+# expect_traffic SERVER_DEVICE CLIENT_DEVICE [PINGPONG_ARGUMENT...]: without a kernel, that is a ping.
+expect_traffic() {
+	expect_pingpong "$1" "$2" ibv_rc_pingpong -e "${@:3}"
 }
 
 # A new OpenSM brings the subnet up, and data crosses it.

@@ -1,20 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
-# From modprobe to an Active subnet, and back.
-runs_on default oldest
-[[ ! $LONG ]] || runs_on default oldest debug latest arm64
+# From a new fabric to an Active subnet, and back.
+runs_on native default oldest
+[[ ! $LONG ]] || runs_on native default oldest debug latest arm64
 short_run test_new_node_description_reaches_opensm_as_trap_144 \
 	test_rmmod_removes_devices_that_are_in_use
+kernel_tests test_module_parameters_shape_the_fabric test_no_data_passes_before_the_ports_are_active \
+	test_new_node_description_reaches_opensm_as_trap_144 test_rmmod_removes_devices_that_are_in_use
 
-test_modprobe_gives_two_initializing_adapters() {
+test_the_default_fabric_has_two_initializing_adapters() {
 	local device
 
-	modprobe softib
-	expect_match "$(lsmod)" '^ib_umad ' '^ib_uverbs '
+	start_fabric
+	! has_kernel || expect_match "$(lsmod)" '^ib_umad ' '^ib_uverbs '
 	expect_equal "$(ibstat -l | xargs)" 'softib0 softib1'
 	for device in softib0 softib1; do
 		expect_match "$(ibstat $device)" 'Number of ports: 1$' 'State: Initializing' \
 			'Physical state: LinkUp' 'Link layer: InfiniBand' 'SM lid: 0$'
+		has_kernel || continue
 		expect_match "$(ibv_devinfo -v -d $device)" 'transport:\s+InfiniBand' 'state:\s+PORT_INIT' \
 			'phys_state:\s+LINK_UP' 'link_layer:\s+InfiniBand'
 	done
@@ -53,7 +56,8 @@ test_opensm_brings_the_subnet_up() {
 		lid=$(lid_of $device)
 		expect_match "$(ibstat $device)" 'State: Active' "Base lid: $lid\$" \
 			"SM lid: $(lid_of softib0)\$"
-		expect_match "$(ibv_devinfo -d $device)" 'state:\s+PORT_ACTIVE' "port_lid:\s+$lid\$"
+		! has_kernel ||
+			expect_match "$(ibv_devinfo -d $device)" 'state:\s+PORT_ACTIVE' "port_lid:\s+$lid\$"
 		# OpenSM's own record of the LIDs that it gave out.
 		eventually grep -qs "^$(port_guid_of $device) $(printf 0x%04x "$lid") " \
 			"$STATE/opensm-softib0/guid2lid"
@@ -69,7 +73,7 @@ test_second_opensm_takes_over_from_a_killed_one() {
 	expect_output "SM lid: $(lid_of softib1)\$" ibstat softib0
 	expect_output "sm guid $(printf %#x "$(port_guid_of softib1)"),.*MASTER" sminfo -C softib0
 	expect_output 'NodeRecord' saquery -C softib0 -N
-	expect_pingpong softib0 softib1 ibv_rc_pingpong -e
+	expect_traffic softib0 softib1
 }
 
 # With sweeps off, only the trap can tell OpenSM.

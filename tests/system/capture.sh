@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # Captures, as tshark decodes them.
+runs_on native default
 time_limit 120
+kernel_tests test_tshark_decodes_bring_up_a_connection_and_a_transfer \
+	test_a_stalled_reader_loses_packets_and_is_told
 long_tests test_tshark_decodes_bring_up_a_connection_and_a_transfer
 
 # Each end has its own network namespace, or the connection would stay within one adapter.
@@ -42,6 +45,15 @@ test_tshark_decodes_bring_up_a_connection_and_a_transfer() {
 	expect_match "$summary" 'SubnGet\(NodeInfo' 'SubnSet\(PortInfo' 'SubnGetResp' 'RC Send First' \
 		'RC Send Last' 'RC Acknowledge' 'UD Send Only' 'RDMA Write First' 'RDMA Read Response Middle' \
 		'ConnectRequest' 'ConnectReply' 'ReadyToUse' 'Fetch Add' 'Atomic Acknowledge'
+}
+
+test_a_capture_has_a_query_and_its_answer() {
+	start_fabric
+	start_capture softib1 two.pcap
+	smpdump -D 0,1,2 0x10
+	stop_capture
+	expect_match "$(<two.pcap.err)" '^softib: 2 packets captured$'
+	expect_equal "$(grep -aoF "$(description_of softib1)" two.pcap | wc -l)" 1
 }
 
 test_a_stalled_reader_loses_packets_and_is_told() {

@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # infiniband-diags on the default fabric: softib0 and softib1 on ports 1 and 2 of one switch.
-runs_on default oldest
-[[ ! $LONG ]] || runs_on default oldest debug
+runs_on native native-latest default oldest
+[[ ! $LONG ]] || runs_on native native-latest default oldest debug
 short_run test_smpquery_reaches_a_node_by_lid_and_by_directed_and_mixed_routes \
 	test_ibtracert_crosses_the_switch
-quick_tests '*'
 
 set_up_file() {
 	start_subnet
@@ -61,7 +60,7 @@ test_smpquery_reads_an_adapter() {
 	expect_match "$(smpquery portinfo "$lid1" 1)" "^Lid:\.+$lid1\$" "^SMLid:\.+$lid0\$" \
 		'^LinkState:\.+Active' '^PhysLinkState:\.+LinkUp' '^GidPrefix:\.+0xfe80000000000000'
 	expect_output '^\s+IsSM$' smpquery -C softib1 portinfo "$lid0" 1
-	expect_output "\.$(</sys/class/infiniband/softib1/node_desc)\$" smpquery nodedesc "$lid1"
+	expect_output "\.$(description_of softib1)\$" smpquery nodedesc "$lid1"
 	expect_output '^ +0: 0xffff 0x0000' smpquery pkeys "$lid1"
 	expect_output "^ +0: $guid1 " smpquery guidinfo "$lid1"
 	expect_output '^ports: in +0, out +0: ' smpquery sl2vl "$lid1"
@@ -107,4 +106,41 @@ test_ibtracert_crosses_the_switch() {
 	expect_match "$(ibtracert "$lid0" "$lid1")" "^From ca .* lid $lid0-$lid0 " \
 		"^\[1\] -> switch port .*\[1\] lid $switch_lid-" \
 		"^\[2\] -> ca port \{$guid1\}\[1\] lid $lid1-" "^To ca .* lid $lid1-$lid1 "
+}
+
+test_ibaddr_and_smpdump_agree_on_a_port() {
+	local gid
+
+	gid=fe80::$(printf '%x:%x:%x:%x' $((guid1 >> 48)) $((guid1 >> 32 & 0xffff)) \
+		$((guid1 >> 16 & 0xffff)) $((guid1 & 0xffff)))
+	expect_output "^GID $gid LID start $(printf %#x "$lid1") " ibaddr -G "$guid1"
+	expect_match "$(smpdump "$lid1" 0x11 | tr -d ' \n')" "^01010101.{32}${guid1#0x}"
+}
+
+test_the_listing_scripts_name_the_nodes() {
+	expect_equal "$(ibhosts | grep -c '^Ca') $(ibswitches | grep -c '^Switch') $(ibnodes | wc -l)" '2 1 3'
+	expect_equal "$(ibrouters)" ''
+	expect_output '^3 valid lids' "$(type -P dump_lfts dump_lfts.sh | head -n 1)"
+	expect_output '^Multicast mlids' "$(type -P dump_mfts dump_mfts.sh | head -n 1)"
+}
+
+test_ibcacheedit_changes_a_cache_that_the_live_fabric_then_differs_from() {
+	local switch
+
+	switch=$(smpquery nodeinfo "$switch_lid" | sed -n 's/^Guid:\.*//p')
+	ibnetdiscover --cache old >/dev/null
+	expect_equal "$(ibnetdiscover --diff old)" ''
+	ibcacheedit --switchguid "$switch:0x1234" old new
+	expect_match "$(ibnetdiscover --diff new || true)" '^< Switch.*"S-0+1234"' "^> Switch.*${switch#0x}"
+}
+
+test_ibsysstat_reaches_its_own_server() {
+	ibsysstat -S -C softib1 &
+	eventually prints '^sysstat ping succeeded' ibsysstat -t 100 "$lid1"
+	expect_output "^$HOSTNAME" ibsysstat "$lid1" host
+}
+
+test_the_congestion_tools_are_told_that_there_is_none() {
+	expect_failure 'failed' ibccquery CongestionInfo "$switch_lid"
+	expect_failure 'failed' ibccconfig CongestionKeyInfo "$switch_lid" 0 0 0 0
 }

@@ -3,8 +3,9 @@
 # OpenSM's own test suite, and its performance manager.
 # shellcheck source=tests/harness/diamond.sh
 . "$TOP/tests/harness/diamond.sh"
+runs_on native default
 time_limit 180
-long_tests test_osmtest_passes_all_its_flows
+slow_in_vm test_osmtest_passes_all_its_flows
 
 # expect_osmtest FLOW NAME: from host2.
 expect_osmtest() {

@@ -3,10 +3,12 @@
 # Counters and vendor agents, through the diagnostics and sysfs.
 # shellcheck source=tests/harness/diamond.sh
 . "$TOP/tests/harness/diamond.sh"
+runs_on native native-latest default
 time_limit 120
 long_tests test_ibdiagnet_discovers_a_qdr_fabric_and_reads_its_counters
-quick_tests test_ibqueryerrors_finds_a_fault_where_it_was_put test_vendor_agents_answer \
-	test_dump_fts_shows_every_switch
+quick_tests test_traffic_is_counted_on_each_port_of_its_route
+kernel_tests test_traffic_is_counted_on_each_port_of_its_route test_sysfs_counters_read_in_every_link_state \
+	test_ibdiagnet_discovers_a_qdr_fabric_and_reads_its_counters
 
 # expect_sysfs_counters DEVICE: every file gives a number, and the exporter has them.
 expect_sysfs_counters() {
@@ -24,7 +26,13 @@ expect_sysfs_counters() {
 # Both ways on leaf2's port 1. A pingpong's server would leave though its last ACK was lost.
 send_through_corruption() {
 	softib fault leaf2/1 --corrupt 2% --seed 1
-	expect_perftest softib0 softib1 ib_write_bw 8192 100 -b -m 1024 -t 4
+	if has_kernel; then
+		expect_perftest softib0 softib1 ib_write_bw 8192 100 -b -m 1024 -t 4
+	else
+		for _ in {1..200}; do
+			smpquery -t 20 nodeinfo -D "${ROUTE[host2]}" >/dev/null 2>&1 || true
+		done
+	fi
 	softib fault leaf2/1 --clear
 }
 
@@ -72,7 +80,8 @@ test_set_counters_show_saturate_and_reset() {
 	expect_equal "$(counter leaf2 4 PortXmitWait)" 7
 
 	softib counter host2/1 VL15Dropped+=1000/s
-	eventually grep -qE '^[0-9]{3}' "$(port_dir softib1)/counters/VL15_dropped"
+	eventually prints '^VL15Dropped:\.+[0-9]{3}' perfquery "$(lid_of softib1)" 1
+	! has_kernel || expect_output '^[0-9]{3}' cat "$(port_dir softib1)/counters/VL15_dropped"
 }
 
 test_perfquery_reads_each_optional_attribute_and_traffic_by_sl_and_lane() {
@@ -92,6 +101,10 @@ test_perfquery_reads_each_optional_attribute_and_traffic_by_sl_and_lane() {
 		expect_output '^0000 0000' smpdump "$lid" 0x31
 	done
 
+	send_through_corruption
+	expect_output '^ErrorDetectionCounterLane0:\.+[1-9]' perfquery -T "$leaf" 1
+
+	has_kernel || return 0
 	expect_perftest softib1 softib0 ib_write_bw 65536 100 -m 4096 --sl 3
 	words=$((100 * (65536 + 400) / 4))
 	expect_match "$(perfquery -X "$leaf" 1)" "^XmtDataSL3:\.+$words\$" '^XmtDataSL5:\.+0$'
@@ -101,9 +114,6 @@ test_perfquery_reads_each_optional_attribute_and_traffic_by_sl_and_lane() {
 		'^PortVLOpPackets3:\.+0$'
 	perfquery -X -R "$leaf" 1 0x8
 	expect_output '^XmtDataSL3:\.+0$' perfquery -X "$leaf" 1
-
-	send_through_corruption
-	expect_output '^ErrorDetectionCounterLane0:\.+[1-9]' perfquery -T "$leaf" 1
 }
 
 test_sysfs_counters_read_in_every_link_state() {
@@ -134,7 +144,8 @@ test_ibqueryerrors_finds_a_fault_where_it_was_put() {
 	expect_match "$output" '^Errors for .*"leaf2"' 'port 1: \[PortRcvErrors == [1-9]'
 	expect_output '^PortLocalPhysicalErrors:\.+[1-9]' perfquery -E "$(lid_at leaf2)" 1
 	expect_no_match "$output" 'Errors for .*"(leaf1|spine)'
-	expect_above "$(<"$(port_dir softib1)/counters/port_rcv_errors")" 0
+	expect_above "$(counter host2 1 PortRcvErrors)" 0
+	! has_kernel || expect_above "$(<"$(port_dir softib1)/counters/port_rcv_errors")" 0
 
 	ibqueryerrors -k --details >/dev/null || true
 	expect_output ' 0 ports have errors' ibqueryerrors
@@ -156,7 +167,7 @@ test_vendor_agents_answer() {
 	# On an attached CA, ibping is left to its server.
 	expect_output '100% packet loss' ibping -c 1 -t 100 "$(lid_of softib1)"
 	ibping -S -C softib1 &
-	eventually prints "^Pong from $(hostname)" ibping -c 1 -t 100 "$(lid_of softib1)"
+	eventually prints "^Pong from $HOSTNAME" ibping -c 1 -t 100 "$(lid_of softib1)"
 }
 
 test_ping_says_who_did_not_answer() {

@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # OpenSM's routing engines, each on a generated fabric that suits it.
-long_tests test_dfsssp_on_a_torus test_torus_2qos_in_three_dimensions \
-	test_torus_2qos_with_a_dimension_of_two test_minhop_on_a_dragonfly test_updn_on_a_two_level_fat_tree
+runs_on native default
+slow_in_vm test_dfsssp_on_a_torus test_torus_2qos_in_three_dimensions \
+	test_torus_2qos_with_a_dimension_of_two test_minhop_on_a_dragonfly test_updn_on_a_two_level_fat_tree \
+	test_the_other_engines_on_a_two_level_fat_tree test_the_file_engine_loads_the_tables_of_another
 
 # expect_routed ENGINE SWITCHES [OPENSM_ARGUMENT...]: reads a topology from standard input. Data
 # passes between its first and its last host, across that many switches.
 expect_routed() {
 	local hosts log
 
-	modprobe softib hcas=0
+	start_fabric hcas=0
 	cat >fabric.topo
 	hosts=$(softib check fabric.topo --json | jq .hosts)
 	softib load fabric.topo --attach "host1,host$hosts"
@@ -20,7 +22,7 @@ expect_routed() {
 	expect_match "$log" "$1 tables configured on all switches"
 	expect_clean_sm_log
 	expect_equal "$(ibtracert "$(lid_of softib0)" "$(lid_of softib1)" | grep -c -- '-> switch')" "$2"
-	expect_pingpong softib0 softib1 ibv_rc_pingpong -e -s 20000
+	expect_traffic softib0 softib1 -s 20000
 }
 
 test_minhop_on_a_dragonfly() {
@@ -37,6 +39,25 @@ test_ftree_on_a_three_level_fat_tree() {
 
 test_dfsssp_on_a_torus() {
 	softib generate torus --dims 5x5 | expect_routed dfsssp 3 --qos
+}
+
+test_the_other_engines_on_a_two_level_fat_tree() {
+	local engine
+
+	for engine in dnup dor sssp 'lash --qos' 'nue --qos'; do
+		read -ra engine <<<"$engine"
+		softib generate fat-tree --radix 4 | expect_routed "${engine[0]}" 3 "${engine[@]:1}"
+		stop_sm
+	done
+}
+
+test_the_file_engine_loads_the_tables_of_another() {
+	softib generate fat-tree --radix 4 >tree.topo
+	expect_routed ftree 3 <tree.topo
+	dump_fts >tables
+	stop_sm
+	expect_routed file 3 -U "$PWD/tables" <tree.topo
+	dump_fts | diff tables -
 }
 
 # expect_torus_routed DIMENSIONS SWITCHES

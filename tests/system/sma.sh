@@ -3,8 +3,11 @@
 # Subnet management with OpenSM and the diagnostics: traps, keys, addresses, lanes and link states.
 # shellcheck source=tests/harness/diamond.sh
 . "$TOP/tests/harness/diamond.sh"
+runs_on native native-latest default
 time_limit 120
-long_tests test_qos_maps_sls_to_lanes_and_drops_those_on_vl15
+slow_in_vm test_qos_maps_sls_to_lanes_and_drops_those_on_vl15
+kernel_tests test_multicast_top_may_be_in_a_block_that_the_table_only_starts \
+	test_adapter_traps_a_bad_p_key_that_switches_let_through test_new_opensm_asks_clients_to_reregister
 
 KEEP_RATES=('force_link_width 0' 'force_link_speed 0' 'force_link_speed_ext 0')
 
@@ -51,7 +54,7 @@ test_standby_opensm_takes_over_and_hands_back() {
 	stop_sm softib0
 	eventually sm_has_logged softib1 'SUBNET UP'
 	expect_equal "$(field SMLid smpquery -D portinfo "${ROUTE[host3]}")" "$(lid_of softib1)"
-	expect_pingpong softib0 softib1 ibv_rc_pingpong -e
+	expect_traffic softib0 softib1
 
 	launch_sm softib0 -F opensm.conf
 	eventually prints "SM lid: $(lid_of softib0)\$" ibstat softib1
@@ -98,8 +101,9 @@ test_new_subnet_prefix_changes_the_gids() {
 	start_diamond
 	stop_sm
 	start_diamond 'subnet_prefix 0xfec0000000000077'
-	eventually grep -q '^fec0:0000:0000:0077:' "$(port_dir softib1)/gids/0"
-	expect_pingpong softib0 softib1 ibv_rc_pingpong -e -g 0
+	eventually prints '^GID fec0::77:' ibaddr -C softib1
+	! has_kernel || eventually grep -q '^fec0:0000:0000:0077:' "$(port_dir softib1)/gids/0"
+	expect_traffic softib0 softib1 -g 0
 	softib ping host3 host1
 }
 
@@ -108,14 +112,20 @@ test_partitions_isolate_two_hosts() {
 
 	load_diamond
 	host3=$(field PortGuid smpquery -D nodeinfo "${ROUTE[host3]}")
-	# Both are limited members of the default partition, and full ones of different partitions.
+	# Each host is a full member of red or of blue. Only OpenSM's is one of the default partition too.
 	cat >partitions.conf <<-END
-		Default=0x7fff: ALL=limited, ALL_SWITCHES=full;
+		Default=0x7fff: ALL=limited, ALL_SWITCHES=full, SELF=full;
 		red=0x11: $(port_guid_of softib0)=full;
 		blue=0x22: $(port_guid_of softib1)=full, $host3=full;
 	END
 	softib attach host3 >/dev/null
 	start_diamond "partition_config_file $PWD/partitions.conf"
+	expect_output '^ +0: 0x7fff 0x8022 ' smpquery -C softib2 -D pkeys 0
+	expect_output 'P_Key 0x8022' softib ping host2 host3
+	expect_output '^ +0: 0xffff 0x8011 0x0000 ' smpquery -D pkeys 0
+	expect_failure 'not in partition 0x0022' softib ping host1 host2 --pkey 0x22
+
+	has_kernel || return 0
 	eventually grep -qx 0x8022 "$(port_dir softib2)/pkeys/1"
 	expect_equal "$(<"$(port_dir softib1)/pkeys/0")" 0x7fff
 
@@ -150,6 +160,10 @@ test_qos_maps_sls_to_lanes_and_drops_those_on_vl15() {
 	expect_match "$(smpquery vlarb "$leaf" 5)" '^VL +: \|0x0 \|0x5 \|' '^WEIGHT: \|0x10\|0x40\|' \
 		'^WEIGHT: \|0x20\|0x0 \|'
 
+	softib ping host1 host3 --sl 1
+	expect_failure 'no (answer|path)' softib ping host1 host3 --sl 2 --timeout 100ms
+
+	has_kernel || return 0
 	softib capture leaf2/1 -w lanes.pcap -c 50 2>capture.err &
 	eventually test -e lanes.pcap
 	expect_pingpong softib0 softib1 ibv_rc_pingpong -e -l 1
@@ -210,13 +224,13 @@ test_width_and_speed_change_when_the_link_trains() {
 	eventually link_shows leaf2 1 '4X +5.0 Gbps +Active/ +LinkUp'
 	wait_active
 	expect_output 'Rate: 20$' ibstat softib1
-	expect_pingpong softib0 softib1 ibv_rc_pingpong -e
+	expect_traffic softib0 softib1
 }
 
 test_slow_cable_looks_degraded_and_is_saved_as_it_is() {
 	local output
 
-	modprobe softib hcas=0
+	start_fabric hcas=0
 	softib load - --attach host1,host3 >/dev/null <<-'END'
 		Switch 8 "leaf"
 		[1] "host1"[1] # "host1" lid 0 4xEDR

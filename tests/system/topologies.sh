@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # Dumps of real clusters, as ibnetdiscover finds them again. The samples are optional.
+runs_on native native-latest default
 time_limit 180
-long_tests test_ibnetdiscover_dumps test_port_lists test_the_largest_dump
+slow_in_vm test_ibnetdiscover_dumps test_port_lists
+long_tests test_the_largest_dump
 
 set_up_file() {
-	modprobe softib hcas=0
+	start_fabric hcas=0
 }
 
 # A dump's records, one to a line and sorted, since ibnetdiscover has its own order.
@@ -142,8 +144,8 @@ test_an_extended_speed_needs_no_base_speed() {
 		"$SHARED/topologies/full-info.topo" >changed.topo
 	expect_equal "$(grep -c ' s=0 ' changed.topo) $(grep -c 'NDR .* e=8' changed.topo)" '2 2'
 	expect_output '^Loaded 8 switches, 11 CAs, 18 cables$' softib load changed.topo
-	expect_output '4X HDR' cat "$(port_dir softib0)/rate"
-	expect_output '4X NDR' cat "$(port_dir softib1)/rate"
+	expect_output 'Rate: 200$' ibstat softib0
+	expect_output 'Rate: 400$' ibstat softib1
 }
 
 test_an_unplugged_port_adds_no_cable_whatever_its_speed() {

@@ -1,8 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # softib why, and the tracepoints.
-runs_on default latest
+runs_on native default latest
+kernel_tests test_drops_and_failures_are_told_counted_and_traced
 tracing=/sys/kernel/tracing
+
+test_lost_mads_are_told_and_counted() {
+	start_subnet
+	expect_failure 'failed' smpquery -t 50 nodeinfo 9
+	softib fault softib1/1 --loss 100%
+	expect_failure 'failed' smpquery -t 50 nodeinfo "$(lid_of softib1)"
+	expect_match "$(softib why)" ' s ago  dropped at .* switch/1: no route to LID 9' \
+		'dropped at .*: the cable lost a packet'
+	expect_output ' switch/1 +no_route +[1-9]' softib why --counts
+}
 
 test_drops_and_failures_are_told_counted_and_traced() {
 	modprobe softib
