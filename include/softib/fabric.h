@@ -394,6 +394,7 @@ int softib_fabric_query_port(struct softib_fabric *fabric,
  *	host has no entry for it
  * @SOFTIB_ROUTE_BROKEN: an entry leads to a link that is not Active, to the
  *	wrong port, or round a loop
+ * @SOFTIB_ROUTE_NO_CABLE: links join a port to at most half of the hosts
  *
  * A switch, or a CA with its switch's system image GUID, is no host. Routes from
  * and to those may be absent, as up/down routing leaves some out.
@@ -402,6 +403,7 @@ enum softib_route_verdict {
 	SOFTIB_ROUTES_SOUND,
 	SOFTIB_ROUTE_ABSENT,
 	SOFTIB_ROUTE_BROKEN,
+	SOFTIB_ROUTE_NO_CABLE,
 };
 
 /**
@@ -425,6 +427,61 @@ int softib_fabric_check_routes(struct softib_fabric *fabric,
 			       struct softib_port_id from,
 			       struct softib_route_check *check,
 			       struct softib_error *error);
+
+/*
+ * Whether one port, or a switch, is cut off: by its cables, or else by the
+ * tables' routes to its LIDs. It is all one part.
+ */
+int softib_fabric_check_isolation(struct softib_fabric *fabric,
+				  struct softib_port_id id,
+				  struct softib_route_check *check,
+				  struct softib_error *error);
+
+enum {
+	SOFTIB_ROUTES_PER_PART = 4096,
+	SOFTIB_NO_ROUTE = 255,
+};
+
+/**
+ * struct softib_routes - a part of a switch's tables, as it goes by them
+ * @lid: where to start, from 0 on; returns where the part starts
+ * @next_lid: where the next part is to start
+ * @count: of @ports
+ * @ports: for a unicast @lid, the port of each LID from there on, or
+ *	SOFTIB_NO_ROUTE; for a multicast one, the members of that group
+ */
+struct softib_routes {
+	uint32_t lid;
+	uint32_t next_lid;
+	uint32_t count;
+	uint8_t ports[SOFTIB_ROUTES_PER_PART];
+};
+
+/* Gives -ENOENT past the last part, and for a node that is no switch. */
+int softib_fabric_query_routes(struct softib_fabric *fabric, uint32_t node,
+			       struct softib_routes *part);
+
+/**
+ * struct softib_port_tables - what a port goes by when it lets data pass
+ * @vl_maps: the SLtoVLMappingTable for each input port, or one for all
+ * @pkeys: the valid ones
+ * @vl_map_count: of @vl_maps
+ * @pkey_count: of @pkeys
+ * @data_lanes: that are operational
+ * @enforcement: PortInfo's bits for partitions: 8 inbound, 4 outbound
+ */
+struct softib_port_tables {
+	uint64_t vl_maps[SOFTIB_MAX_NODE_PORTS + 1];
+	uint16_t pkeys[SOFTIB_PKEY_TABLE_SIZE];
+	uint8_t vl_map_count;
+	uint8_t pkey_count;
+	uint8_t data_lanes;
+	uint8_t enforcement;
+};
+
+int softib_fabric_query_port_tables(struct softib_fabric *fabric,
+				    struct softib_port_id id,
+				    struct softib_port_tables *tables);
 
 /* Attaching */
 
@@ -764,6 +821,8 @@ struct softib_ping_result {
  * @pkey: the partition to ask for, with or without its top bit; 0 for any
  * @sl: the service level to ask for, if @has_sl
  * @has_sl: otherwise the SA chooses
+ * @dlid: if not 0, nothing is pinged and @to is unused: the result has only the
+ *	SL that the SA gives the path to that LID, or that multicast group
  */
 struct softib_ping {
 	struct softib_port_id from;
@@ -775,6 +834,7 @@ struct softib_ping {
 	uint16_t pkey;
 	uint8_t sl;
 	bool has_sl;
+	uint16_t dlid;
 };
 
 /**

@@ -10,6 +10,7 @@ add_executable(cli_tests
   lookup_test.cpp
   manager_test.cpp
   reader_test.cpp
+  routes_test.cpp
   scenario_test.cpp
   select_test.cpp
   shared_test.cpp

@@ -44,6 +44,7 @@ add_library(softib_cli STATIC
   commands/capture.cpp
   commands/change.cpp
   commands/counter.cpp
+  commands/cut_off.cpp
   commands/files.cpp
   commands/inspect.cpp
   commands/link.cpp
@@ -51,6 +52,7 @@ add_library(softib_cli STATIC
   commands/manager.cpp
   commands/ping.cpp
   commands/run.cpp
+  commands/routes.cpp
   commands/subnet.cpp
   commands/update.cpp
   commands/wait.cpp
@@ -77,6 +79,14 @@ add_library(softib_cli STATIC
   run/children.cpp
   run/environment.cpp
   run/supervisor.cpp
+  routes/analysis.cpp
+  routes/bisection.cpp
+  routes/credit_loops.cpp
+  routes/gaps.cpp
+  routes/rings.cpp
+  routes/survey.cpp
+  routes/tables.cpp
+  routes/trace.cpp
   topology/select.cpp
   update/addresses.cpp
   update/changes.cpp
@@ -88,10 +98,14 @@ add_library(softib_cli STATIC
   view/json.cpp
   view/pcap.cpp
   view/reports.cpp
+  view/routes.cpp
+  view/routes_json.cpp
   view/table.cpp
   view/tiers.cpp)
 softib_unite(softib_cli)
 target_include_directories(softib_cli PRIVATE ${PROJECT_SOURCE_DIR}/include/uapi)
+# The rules of forwarding are the model's own headers. Both have a control/, and ours comes first.
+target_include_directories(softib_cli SYSTEM PUBLIC ${PROJECT_SOURCE_DIR}/drivers/infiniband/hw/softib/model)
 target_link_libraries(softib_cli
   PUBLIC softib_topology
   PRIVATE softib_native_protocol nlohmann_json::nlohmann_json PkgConfig::LIBNL ZLIB::ZLIB)

@@ -53,7 +53,7 @@ _softib_argument() {
 	run:0 | up:0 | check:0 | load:0 | save:0 | draw:0) _softib_files ;;
 	show:0 | attach:0 | detach:0) _softib_offer < <(_softib_nodes) ;;
 	link:0 | fault:0 | counter:0 | capture:0 | cable:0 | why:0 | ping:[01] | wait:* | watch:0 | \
-		connect:[01] | disconnect:0)
+		connect:[01] | disconnect:0 | routes:[01])
 		_softib_offer < <(_softib_ports)
 		[[ ${COMPREPLY[0]-} == */* ]] || compopt -o nospace 2>/dev/null
 		;;
@@ -87,7 +87,7 @@ _softib() {
 
 	COMPREPLY=()
 	case $option:$cur in
-	-o:* | --output:* | -w:* | --write:* | --conf:* | --sm-config:*) _softib_files ;;
+	-o:* | --output:* | -w:* | --write:* | --conf:* | --sm-config:* | --against:*) _softib_files ;;
 	--sm-node:*) _softib_offer < <(_softib_ports) ;;
 	--speed:*) _softib_offer < <(printf '%s\n' SDR DDR QDR FDR10 FDR EDR HDR NDR) ;;
 	--width:*) _softib_offer < <(printf '%s\n' 1x 2x 4x 8x 12x) ;;

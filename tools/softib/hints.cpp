@@ -17,8 +17,8 @@ namespace {
 
 using Arguments = std::vector<std::string>;
 
-constexpr std::array kPortCommands{"link", "fault", "counter", "capture", "cable",     "why",
-                                   "show", "ping",  "watch",   "connect", "disconnect"};
+constexpr std::array kPortCommands{"link", "fault", "counter", "capture", "cable",      "why",
+                                   "show", "ping",  "watch",   "connect", "disconnect", "routes"};
 
 bool is_state(const std::string& word) { return word == "up" || word == "down"; }
 
@@ -28,7 +28,7 @@ void join_port_numbers(Arguments& words) {
     const std::size_t slash = words[i - 1].rfind('/');
     const bool has_number = slash != kNone && parse_unsigned(words[i - 1].substr(slash + 1), 10);
     if (parse_unsigned(words[i], 10) && !has_number &&
-        (i == 2 || words[0] == "ping" || words[0] == "connect")) {
+        (i == 2 || words[0] == "ping" || words[0] == "connect" || words[0] == "routes")) {
       words[i - 1] += "/" + words[i];
       words.erase(words.begin() + static_cast<std::ptrdiff_t>(i));
     }

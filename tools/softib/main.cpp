@@ -13,6 +13,7 @@
 #include "commands/link.hpp"
 #include "commands/load.hpp"
 #include "commands/ping.hpp"
+#include "commands/routes.hpp"
 #include "commands/run.hpp"
 #include "commands/subnet.hpp"
 #include "commands/update.hpp"
@@ -303,6 +304,23 @@ void add_why(CLI::App& app) {
   why.flag("--json", why->json, "Print both the recent ones and the counts, as JSON");
 }
 
+void add_routes(CLI::App& app) {
+  Command<RoutesOptions> routes(
+      app, "routes", "Say who is cut off, which cables are hot, and whether it can deadlock",
+      "  softib routes\n"
+      "  softib routes node001 node042\n"
+      "  softib routes --json > before.json; softib link spine1 down; softib wait\n"
+      "  softib routes --against before.json\n\n"
+      "The status is 1 if a pair is unreachable, there is a credit loop, or anything got worse.");
+  routes.argument("FROM", routes->from, "A NODE or PORT, for its path alone");
+  routes.argument("TO", routes->to, "Likewise");
+  routes.option("--against", "FILE", routes->against, "Compare with an earlier --json");
+  routes.number("--sl", routes->sl, "Assume this service level, and don't ask the SA",
+                std::uint8_t{15});
+  routes.number("--top", routes->top, "Lines of each list");
+  routes.flag("--json", routes->json, kJsonHelp);
+}
+
 void add_faults(CLI::App& app) {
   Command<LinkOptions> link(app, "link", "Plug or pull a cable, or all the cables of a node",
                             "  softib link leaf1/5 down\n"
@@ -422,6 +440,7 @@ int dispatch(std::vector<std::string> words) {
   add_faults(app);
   add_watch(app);
   add_why(app);
+  add_routes(app);
   add_capture_and_ping(app);
   app.add_subcommand("help", "Describe a command, as in: softib help link");
   app.footer(

@@ -77,6 +77,7 @@ attribute-sets:
       - {name: event, type: nest, nested-attributes: event}
       - {name: event-count, type: u64, doc: the last SERIAL of the first group}
       - {name: incident-count, type: u64, doc: and of the second}
+      - {name: table, type: nest, nested-attributes: table}
   - name: defaults
     doc: What a topology doesn't say. Each is optional.
     attributes:
@@ -158,7 +159,9 @@ attribute-sets:
       - {name: outbound, type: flag, doc: the port sent it}
       - {name: lost, type: u64, doc: packets not delivered so far}
   - name: ping
-    doc: A request needs only TO_GUID.
+    doc: >-
+      A request needs only TO_GUID. With DLID instead, nothing is pinged, and the result has the SL
+      that the SA gives the path to that LID, or that multicast group.
     attributes:
       - {name: pad, type: pad}
       - {name: to-guid, type: u64}
@@ -203,6 +206,8 @@ attribute-sets:
       - {name: next, type: u32, doc: where the check goes on}
       - {name: fault, type: string}
       - {name: absent, type: flag, doc: "that route is missing, not wrong"}
+      - {name: alone, type: flag, doc: "check only whether that port, or switch, is cut off"}
+      - {name: no-cable, type: flag, doc: "it is, by its cables"}
   - name: edit
     doc: A step of an update. Each needs OP, and a NODE with a GUID.
     attributes:
@@ -236,6 +241,20 @@ attribute-sets:
       - {name: port-num, type: u8, doc: or 0 for the whole node}
       - {name: value, type: u64, doc: for some names}
       - {name: text, type: string, doc: in words}
+  - name: table
+    doc: What a node goes by when it forwards data. It has either PORT_NUM or LID.
+    attributes:
+      - {name: pad, type: pad}
+      - {name: node, type: u32, doc: a node's index}
+      - {name: port-num, type: u8}
+      - {name: data-lanes, type: u8, doc: that are operational}
+      - {name: enforcement, type: u8, doc: "of partitions: 8 inbound, 4 outbound"}
+      - {name: pkeys, type: binary, doc: a u16 for each valid one}
+      - {name: vl-maps, type: binary,
+         doc: "a u64 for each input port, or one for all, with SL 0 in its top nibble"}
+      - {name: lid, type: u16}
+      - {name: ports, type: binary,
+         doc: "a u8 for each LID from a unicast one on, 255 for none; or a group's members"}
 
   - name: node-request
     subset-of: node
@@ -255,14 +274,14 @@ attribute-sets:
   - name: ping-request
     subset-of: ping
     attributes: [{name: to-guid}, {name: to-port-num}, {name: timeout-ms}, {name: attempts},
-                 {name: pkey}, {name: sl}]
+                 {name: pkey}, {name: sl}, {name: dlid}]
   - name: remote-request
     subset-of: remote
     attributes: [{name: listen-address}, {name: listen-port}, {name: peer-address},
                  {name: peer-port}, {name: ifindex}]
   - name: routes-request
     subset-of: routes
-    attributes: [{name: next}]
+    attributes: [{name: next}, {name: alone}]
 
 operations:
   name-prefix: softib-nl-cmd-
@@ -419,6 +438,10 @@ operations:
       attribute-set: main
       event: {attributes: [event]}
       mcgrp: events
+    - name: tables-get
+      doc: dumps a TABLE in each message, for each port that has a link and each part of a switch's routes
+      attribute-set: main
+      dump: {reply: {attributes: [table]}}
 
 mcast-groups:
   list:

@@ -162,6 +162,11 @@ enum softib_nl_cmd {
 	 * "incidents", which needs CAP_NET_ADMIN, and the others to "events"
 	 */
 	SOFTIB_NL_CMD_EVENT,
+	/*
+	 * dumps a TABLE in each message, for each port that has a link and each part of
+	 * a switch's routes
+	 */
+	SOFTIB_NL_CMD_TABLES_GET,
 };
 
 enum softib_nl_attr {
@@ -191,6 +196,7 @@ enum softib_nl_attr {
 	SOFTIB_NL_A_EVENT = 25,		/* out: nest, softib_nl_event_attr */
 	SOFTIB_NL_A_EVENT_COUNT = 26,	/* out: u64, the last SERIAL of the first group */
 	SOFTIB_NL_A_INCIDENT_COUNT = 27,	/* out: u64, and of the second */
+	SOFTIB_NL_A_TABLE = 28,		/* out: nest, softib_nl_table_attr */
 
 	__SOFTIB_NL_A_COUNT,
 	SOFTIB_NL_A_MAX = __SOFTIB_NL_A_COUNT - 1
@@ -296,7 +302,11 @@ enum softib_nl_capture_attr {
 	SOFTIB_NL_CAPTURE_MAX = __SOFTIB_NL_CAPTURE_COUNT - 1
 };
 
-/* A request needs only TO_GUID. */
+/*
+ * A request needs only TO_GUID. With DLID instead, nothing is pinged, and the
+ * result has the SL that the SA gives the path to that LID, or that multicast
+ * group.
+ */
 enum softib_nl_ping_attr {
 	SOFTIB_NL_PING_TO_GUID = 2,	/* u64 */
 	SOFTIB_NL_PING_TO_PORT_NUM = 3,	/* u8 */
@@ -307,7 +317,7 @@ enum softib_nl_ping_attr {
 	SOFTIB_NL_PING_ROUND_TRIP_NS = 8,	/* out: u64, of a success */
 	/* out: u16, this and the rest are the SA's PathRecord */
 	SOFTIB_NL_PING_SLID = 9,
-	SOFTIB_NL_PING_DLID = 10,	/* out: u16 */
+	SOFTIB_NL_PING_DLID = 10,	/* u16 */
 	SOFTIB_NL_PING_PKEY = 11,	/* u16 */
 	SOFTIB_NL_PING_SL = 12,		/* u8 */
 	SOFTIB_NL_PING_MTU = 13,	/* out: u16, bytes */
@@ -350,6 +360,9 @@ enum softib_nl_routes_attr {
 	SOFTIB_NL_ROUTES_NEXT = 2,	/* u32, where the check goes on */
 	SOFTIB_NL_ROUTES_FAULT = 3,	/* out: string */
 	SOFTIB_NL_ROUTES_ABSENT = 4,	/* out: flag, that route is missing, not wrong */
+	/* flag, check only whether that port, or switch, is cut off */
+	SOFTIB_NL_ROUTES_ALONE = 5,
+	SOFTIB_NL_ROUTES_NO_CABLE = 6,	/* out: flag, it is, by its cables */
 
 	__SOFTIB_NL_ROUTES_COUNT,
 	SOFTIB_NL_ROUTES_MAX = __SOFTIB_NL_ROUTES_COUNT - 1
@@ -396,6 +409,29 @@ enum softib_nl_event_attr {
 
 	__SOFTIB_NL_EVENT_COUNT,
 	SOFTIB_NL_EVENT_MAX = __SOFTIB_NL_EVENT_COUNT - 1
+};
+
+/* What a node goes by when it forwards data. It has either PORT_NUM or LID. */
+enum softib_nl_table_attr {
+	SOFTIB_NL_TABLE_NODE = 2,	/* out: u32, a node's index */
+	SOFTIB_NL_TABLE_PORT_NUM = 3,	/* out: u8 */
+	SOFTIB_NL_TABLE_DATA_LANES = 4,	/* out: u8, that are operational */
+	SOFTIB_NL_TABLE_ENFORCEMENT = 5,	/* out: u8, of partitions: 8 inbound, 4 outbound */
+	SOFTIB_NL_TABLE_PKEYS = 6,	/* out: binary, a u16 for each valid one */
+	/*
+	 * out: binary, a u64 for each input port, or one for all, with SL 0 in its top
+	 * nibble
+	 */
+	SOFTIB_NL_TABLE_VL_MAPS = 7,
+	SOFTIB_NL_TABLE_LID = 8,	/* out: u16 */
+	/*
+	 * out: binary, a u8 for each LID from a unicast one on, 255 for none; or a
+	 * group's members
+	 */
+	SOFTIB_NL_TABLE_PORTS = 9,
+
+	__SOFTIB_NL_TABLE_COUNT,
+	SOFTIB_NL_TABLE_MAX = __SOFTIB_NL_TABLE_COUNT - 1
 };
 
 #endif /* _UAPI_RDMA_SOFTIB_NETLINK_H */

@@ -253,5 +253,64 @@ TEST_F(Routes, WhatWouldStopAPingIsExplained) {
   EXPECT_EQ(explain(b, c), R"(no subnet manager is running on "node0" any more)");
 }
 
+using Tables = ActiveSubnet;
+
+TEST_F(Tables, ASwitchsRoutesAndGroupsReadBackInParts) {
+  auto info = data_of<SwitchInfo>(smp(right, get(Attr::kSwitchInfo)));
+  info.linear_fdb_top.set(5000);
+  program(right, set(Attr::kSwitchInfo, 0, info));
+  route(right, 4999, 7);
+  route(right, 4998, 21);
+  route(right, 5001, 7);
+  program(right,
+          set(Attr::kMulticastForwardingTable, 1, MulticastForwardingBlock{Be16{}, Be16::of(6)}));
+  program(right, set(Attr::kMulticastForwardingTable, 1 << 28 | 1,
+                     MulticastForwardingBlock{Be16{}, Be16::of(2)}));
+
+  std::map<std::uint32_t, Bytes> parts;
+  const auto part = std::make_unique<softib_routes>();
+  for (; softib_fabric_query_routes(fabric, right, part.get()) == 0; part->lid = part->next_lid) {
+    parts[part->lid].assign(part->ports, part->ports + part->count);
+  }
+  ASSERT_EQ(parts.size(), 3U);
+  EXPECT_EQ(parts[0][lid(a)], 3);
+  EXPECT_EQ(Bytes(parts[4096].end() - 3, parts[4096].end()),
+            (Bytes{SOFTIB_NO_ROUTE, 7, SOFTIB_NO_ROUTE}));
+  EXPECT_EQ(parts[0xc021], (Bytes{1, 2, 17}));
+  part->lid = 0;
+  EXPECT_EQ(softib_fabric_query_routes(fabric, a, part.get()), -ENOENT);
+}
+
+TEST_F(Tables, APortsKeysAndLanesReadBack) {
+  set_p_keys({left, 3}, {0x7fff, 0x8000, 0x8005});
+  program(left, set(Attr::kSlToVlMappingTable, 2 << 8 | 3, Be64::of(0xf100'0000'0000'0000)));
+  const auto tables = std::make_unique<softib_port_tables>();
+  ASSERT_EQ(softib_fabric_query_port_tables(fabric, {left, 3}, tables.get()), 0);
+  EXPECT_EQ(std::vector(tables->pkeys, tables->pkeys + tables->pkey_count),
+            (std::vector<std::uint16_t>{0x7fff, 0x8005}));
+  ASSERT_EQ(tables->vl_map_count, 5);
+  EXPECT_EQ(tables->vl_maps[2], 0xf100'0000'0000'0000);
+  EXPECT_EQ(tables->vl_maps[1], 0x0123'4567'0123'4567U);
+  EXPECT_EQ(tables->data_lanes, 8);
+}
+
+TEST_F(Tables, APortIsCutOffByItsCablesOrByTheRoutesToIt) {
+  const auto cause = [&](softib_port_id id) {
+    softib_route_check check{};
+    EXPECT_EQ(softib_fabric_check_isolation(fabric, id, &check, &error), 0);
+    return std::string(check.words.text);
+  };
+  EXPECT_EQ(cause({far, 1}), "");
+  route(left, lid(far), 0xff);
+  EXPECT_EQ(cause({far, 1}), R"(no route to "node5" at LID 6: "node1" has no entry for it)");
+  EXPECT_EQ(cause({b, 1}), "");
+
+  plug({b, 1}, false);
+  plug({left, 3}, false);
+  EXPECT_EQ(cause({far, 1}), "no cables lead to 2 of the 3 hosts");
+  EXPECT_EQ(cause({right, 3}), "no cables lead to 2 of the 3 hosts");
+  EXPECT_EQ(cause({a, 1}), "");
+}
+
 }  // namespace
 }  // namespace softib::test

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "commands/address.hpp"
+#include "commands/cut_off.hpp"
 #include "commands/files.hpp"
 #include "control/fabric.hpp"
 #include "error.hpp"
@@ -62,16 +63,22 @@ std::string picture_format(const std::string& path) {
 }  // namespace
 
 void run(const ShowOptions& options) {
+  Fabric fabric;
   if (options.node.empty()) {
-    const Topology topology = live_topology();
+    Topology topology = live_topology();
+    mark_islands(fabric, topology);
     Output().write(options.json ? fabric_json(topology) : fabric_table(topology));
     return;
   }
-  Fabric fabric;
   std::vector<NodeIndex> nodes;
-  const Topology topology = look_up(fabric, {options.node}, [&](const Topology& live) {
+  Topology topology = look_up(fabric, {options.node}, [&](const Topology& live) {
     nodes = select_nodes(live, options.node);
   });
+  if (is_pattern(topology, options.node)) {
+    mark_islands(fabric, topology);
+  } else {
+    mark_if_cut_off(fabric, topology, nodes.front());
+  }
   if (options.json) {
     Output().write(is_pattern(topology, options.node) ? nodes_json(topology, nodes)
                                                       : node_json(topology, nodes.front()));

@@ -62,6 +62,14 @@ PingReply read_ping_reply(const Attributes& result) {
           .mtu_bytes = result.get<uint16_t>(SOFTIB_NL_PING_MTU)};
 }
 
+std::optional<RouteFault> read_route_fault(const Attributes& routes) {
+  if (!routes.has(SOFTIB_NL_ROUTES_FAULT)) {
+    return std::nullopt;
+  }
+  return RouteFault{printable(routes.text(SOFTIB_NL_ROUTES_FAULT)),
+                    routes.has(SOFTIB_NL_ROUTES_ABSENT), routes.has(SOFTIB_NL_ROUTES_NO_CABLE)};
+}
+
 Socket::Handler incident_reader(std::vector<Incident>& all) {
   return [&all](uint8_t, const Attributes& reply) {
     const Attributes record = reply.nest(SOFTIB_NL_A_INCIDENT);
@@ -249,13 +257,30 @@ std::optional<RouteFault> Fabric::route_fault(const Address& port) {
     socket_.call(request, [&](uint8_t, const Attributes& reply) {
       const Attributes routes = reply.nest(SOFTIB_NL_A_ROUTES);
       next = routes.get<uint32_t>(SOFTIB_NL_ROUTES_NEXT);
-      if (routes.has(SOFTIB_NL_ROUTES_FAULT)) {
-        fault = {printable(routes.text(SOFTIB_NL_ROUTES_FAULT)),
-                 routes.has(SOFTIB_NL_ROUTES_ABSENT)};
-      }
+      fault = read_route_fault(routes);
     });
   } while (next != 0);
   return fault;
+}
+
+std::optional<RouteFault> Fabric::isolation(const Address& port) {
+  std::optional<RouteFault> fault;
+  Request request = request_for(SOFTIB_NL_CMD_ROUTES_GET, port);
+  request.put_nest(SOFTIB_NL_A_ROUTES, [&] { request.put_flag(SOFTIB_NL_ROUTES_ALONE); });
+  socket_.call(request, [&](uint8_t, const Attributes& reply) {
+    fault = read_route_fault(reply.nest(SOFTIB_NL_A_ROUTES));
+  });
+  return fault;
+}
+
+std::optional<uint8_t> Fabric::service_level(const Address& from, uint16_t dlid) {
+  Request request = request_for(SOFTIB_NL_CMD_PING, from);
+  const PingReply reply = await_ping(request.put_nest(
+      SOFTIB_NL_A_PING, [&] { request.put<uint16_t>(SOFTIB_NL_PING_DLID, dlid); }));
+  if (!reply.error.empty() && !reply.no_path) {
+    throw Error("{}", reply.error);
+  }
+  return reply.no_path ? std::nullopt : std::optional(static_cast<uint8_t>(reply.sl));
 }
 
 std::string Fabric::explain(const Ping& ping) {
@@ -268,11 +293,15 @@ std::string Fabric::explain(const Ping& ping) {
 }
 
 PingReply Fabric::ping(const Ping& ping) {
+  return await_ping(ping_request(SOFTIB_NL_CMD_PING, ping));
+}
+
+PingReply Fabric::await_ping(const Request& request) {
   std::optional<PingReply> reply;
   const Socket::Handler handler = [&](uint8_t, const Attributes& message) {
     reply = read_ping_reply(message.nest(SOFTIB_NL_A_PING));
   };
-  socket_.call(ping_request(SOFTIB_NL_CMD_PING, ping), handler);
+  socket_.call(request, handler);
   while (!reply) {
     socket_.receive(handler);
   }

@@ -53,6 +53,7 @@ struct Counter {
 struct RouteFault {
   std::string words;
   bool absent = false;  // rather than wrong
+  bool no_cable = false;
 };
 
 struct Ping {
@@ -94,6 +95,8 @@ struct Incident {
   std::optional<std::uint32_t> failed_qpn;
 };
 
+struct Tables;
+
 class Fabric {
  public:
   // Nodes alone are much quicker to get; their ports are then blank.
@@ -114,6 +117,8 @@ class Fabric {
   std::optional<Topology> search(std::span<const NodeSearch> searches);
   // Those that exist, with blank ports.
   Topology nodes(const std::set<Guid>& guids);
+  // A snapshot, with what its nodes forward by.
+  Tables tables();
   // Completes a snapshot.
   void read_growths(Topology& live);
 
@@ -149,6 +154,10 @@ class Fabric {
 
   // The first fault in the routes between the ports that a port reaches.
   std::optional<RouteFault> route_fault(const Address& port);
+  // Why one port, or a switch, is cut off.
+  std::optional<RouteFault> isolation(const Address& port);
+  // That the SA gives a path or a multicast group, if it has a record of it.
+  std::optional<std::uint8_t> service_level(const Address& from, std::uint16_t dlid);
 
   PingReply ping(const Ping& ping);
   // What would make it fail, or "".
@@ -164,6 +173,8 @@ class Fabric {
                      const PacketSink& sink, const std::function<void()>& idle);
 
  private:
+  PingReply await_ping(const Request& request);
+
   Connector connect_;
   Socket socket_;
 };

@@ -7,9 +7,42 @@
 
 #include "control/fabric.hpp"
 #include "control/records.hpp"
+#include "routes/tables.hpp"
 
 namespace softib::cli {
 namespace {
+
+template <typename T>
+std::vector<T> array_in(std::string_view bytes) {
+  std::vector<T> items(bytes.size() / sizeof(T));
+  std::copy_n(bytes.data(), items.size() * sizeof(T), reinterpret_cast<char*>(items.data()));
+  return items;
+}
+
+// What doesn't fit the topology is of a later generation, which makes the caller start again.
+void read_table(const Attributes& record, Tables& tables) {
+  const auto node = record.get<NodeIndex>(SOFTIB_NL_TABLE_NODE);
+  const auto lid = record.get<std::uint16_t>(SOFTIB_NL_TABLE_LID);
+  const auto ports = array_in<std::uint8_t>(record.bytes(SOFTIB_NL_TABLE_PORTS));
+  const auto number = record.get<std::uint8_t>(SOFTIB_NL_TABLE_PORT_NUM);
+  if (node >= tables.live.nodes.size() || number > tables.live.nodes[node].port_count()) {
+    return;
+  }
+  if (record.has(SOFTIB_NL_TABLE_PORT_NUM)) {
+    RoutePort& port = tables.ports[tables.index_of({node, number})];
+    port.lanes = record.get<std::uint8_t>(SOFTIB_NL_TABLE_DATA_LANES);
+    port.enforcement = record.get<std::uint8_t>(SOFTIB_NL_TABLE_ENFORCEMENT);
+    port.p_keys = array_in<std::uint16_t>(record.bytes(SOFTIB_NL_TABLE_PKEYS));
+    port.vl_maps = array_in<std::uint64_t>(record.bytes(SOFTIB_NL_TABLE_VL_MAPS));
+  } else if (is_multicast_lid(lid)) {
+    for (const std::uint8_t member : ports) {
+      tables.groups[lid].push_back(tables.index_of({node, member}));
+    }
+  } else {
+    tables.routes[node].resize(lid);
+    tables.routes[node].insert(tables.routes[node].end(), ports.begin(), ports.end());
+  }
+}
 
 // Collects some nodes in the fabric's order, and their ports.
 class Part {
@@ -122,6 +155,17 @@ Topology Fabric::snapshot(Detail detail) {
                    });
     }
     return topology;
+  });
+}
+
+Tables Fabric::tables() {
+  return in_one_generation(*this, [&] {
+    Tables tables(snapshot());
+    socket_.call(Request(SOFTIB_NL_CMD_TABLES_GET, Request::Kind::kDump),
+                 [&](std::uint8_t, const Attributes& reply) {
+                   read_table(reply.nest(SOFTIB_NL_A_TABLE), tables);
+                 });
+    return tables;
   });
 }
 

@@ -52,6 +52,11 @@ std::optional<std::uint8_t> parse_width(std::string_view name) {
   return found == kWidths.end() ? std::nullopt : std::optional(*found);
 }
 
+double data_gbps(Rate rate) {
+  constexpr std::array<double, kSpeedNames.size()> kOfOneLane{2, 4, 8, 10, 13.64, 25, 50, 100};
+  return rate.width * kOfOneLane.at(static_cast<std::size_t>(rate.speed));
+}
+
 std::string rate_name(Rate rate) {
   return fmt::format("{}x{}", rate.width, speed_name(rate.speed));
 }

@@ -56,6 +56,9 @@ std::string_view speed_name(Speed speed);
 std::optional<Speed> parse_speed(std::string_view name);
 // "4x" or "4".
 std::optional<std::uint8_t> parse_width(std::string_view name);
+// What is left of the signalling rate after its encoding.
+double data_gbps(Rate rate);
+
 // "4xHDR".
 std::string rate_name(Rate rate);
 

@@ -68,6 +68,7 @@ struct Node {
   bool enhanced_port0 = false;
   std::vector<Port> ports{1};  // by port number; only a switch has a port 0
   std::string device;          // the Linux device of an attached CA
+  std::string cut_off{};       // why, if that has been asked of the live fabric
 
   [[nodiscard]] bool is_switch() const { return type == NodeType::kSwitch; }
   // A CA that is not a switch's aggregation node.

@@ -2,20 +2,14 @@
 #include "view/json.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "text.hpp"
 #include "units.hpp"
 #include "view/events.hpp"
+#include "view/json_value.hpp"
 
 namespace softib::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-std::string dump(const Json& json, int indent = 2) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
-}
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(printable(text)); }
 
@@ -31,22 +25,6 @@ Json counts_object(const Topology& topology) {
           {"routers", counts.routers},
           {"cables", counts.cables},
           {"hosts", std::ranges::count_if(topology.nodes, &Node::is_host)}};
-}
-
-Json fault_object(const Fault& fault) {
-  if (!fault.any()) {
-    return nullptr;
-  }
-  // As a string, since many JSON readers round integers past 2^53.
-  return {{"loss", fault.loss_ppb / double{kCertainPpb}},
-          {"corrupt", fault.corrupt_ppb / double{kCertainPpb}},
-          {"delay_ns", fault.delay_ns},
-          {"seed", std::to_string(fault.seed)},
-          {"flap_period_ns", fault.flap_period_ns},
-          {"flap_down_ns", fault.flap_down_ns},
-          {"flap_random", fault.flap_random},
-          {"width", or_null(fault.limit.width)},
-          {"speed", fault.limit.speed ? Json(speed_name(*fault.limit.speed)) : Json()}};
 }
 
 // Adds what both kinds of cable have.
@@ -118,6 +96,7 @@ Json node_object(const Topology& topology, NodeIndex index) {
   return {{"guid", guid_text(node.guid)},
           {"type", lower(type_name(node.type))},
           {"description", printable(node.description)},
+          {"cut_off", text_or_null(node.cut_off)},
           {"system_image_guid", guid_text(node.system_image_guid)},
           {"vendor_id", node.vendor_id},
           {"device_id", node.device_id},
@@ -157,6 +136,22 @@ Json reply_object(const PingReply& reply) {
 }
 
 }  // namespace
+
+Json fault_object(const Fault& fault) {
+  if (!fault.any()) {
+    return nullptr;
+  }
+  // As a string, since many JSON readers round integers past 2^53.
+  return {{"loss", fault.loss_ppb / double{kCertainPpb}},
+          {"corrupt", fault.corrupt_ppb / double{kCertainPpb}},
+          {"delay_ns", fault.delay_ns},
+          {"seed", std::to_string(fault.seed)},
+          {"flap_period_ns", fault.flap_period_ns},
+          {"flap_down_ns", fault.flap_down_ns},
+          {"flap_random", fault.flap_random},
+          {"width", or_null(fault.limit.width)},
+          {"speed", fault.limit.speed ? Json(speed_name(*fault.limit.speed)) : Json()}};
+}
 
 std::string check_json(const TopologyFile& file) {
   Json json = counts_object(file.topology);

@@ -4,34 +4,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 #include "text.hpp"
 
 namespace softib::cli {
 namespace {
-
-using Cells = std::vector<std::string>;
-
-std::string align(const std::vector<Cells>& rows) {
-  std::vector<std::size_t> widths(rows.front().size());
-  for (const Cells& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      widths[i] = std::max(widths[i], display_width(row[i]));
-    }
-  }
-  std::string text;
-  for (const Cells& row : rows) {
-    std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      line += row[i];
-      line.append(widths[i] - display_width(row[i]) + 2, ' ');
-    }
-    text += trim(line);
-    text += '\n';
-  }
-  return text;
-}
 
 std::string lid_text(const Port& port) { return port.lid == 0 ? "-" : std::to_string(port.lid); }
 
@@ -88,7 +67,51 @@ Cells node_row(const Node& node) {
           printable(node.device)};
 }
 
+// A row for each cause, with the switches and the number of hosts that it cuts off.
+std::vector<Cells> cut_off_rows(const Topology& topology) {
+  constexpr std::size_t kMostNamed = 3;
+  std::map<std::string, std::array<Cells, 2>> by_cause;
+  for (const Node& node : topology.nodes) {
+    if (!node.cut_off.empty() && (node.is_switch() || node.is_host())) {
+      by_cause[node.cut_off].at(node.is_switch() ? 0 : 1).push_back(node.name());
+    }
+  }
+  std::vector<Cells> rows{{"CUT OFF", "WHY"}};
+  for (const auto& [cause, kinds] : by_cause) {
+    Cells parts;
+    for (const auto& [names, noun] : {std::pair(kinds[0], "switch"), std::pair(kinds[1], "host")}) {
+      if (names.size() > kMostNamed) {
+        parts.push_back(count_of(names.size(), noun));
+      } else {
+        parts.insert(parts.end(), names.begin(), names.end());
+      }
+    }
+    rows.push_back({fmt::format("{}", fmt::join(parts, ", ")), cause});
+  }
+  return rows;
+}
+
 }  // namespace
+
+std::string align(const std::vector<Cells>& rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const Cells& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], display_width(row[i]));
+    }
+  }
+  std::string text;
+  for (const Cells& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      line += row[i];
+      line.append(widths[i] - display_width(row[i]) + 2, ' ');
+    }
+    text += trim(line);
+    text += '\n';
+  }
+  return text;
+}
 
 std::string fabric_table(const Topology& topology) {
   std::vector<Cells> nodes{{"NODE", "TYPE", "GUID", "LID", "PORTS", "LINKUP", "ACTIVE", "DEVICE"}};
@@ -108,9 +131,11 @@ std::string fabric_table(const Topology& topology) {
                        cable.link_up ? rate_name(cable.running_rate()) : "-",
                        trouble_cell(topology, cable, cable.trouble())});
   }
+  const std::vector<Cells> cut_off = cut_off_rows(topology);
   return (nodes.size() > 1 ? align(nodes) + "\n" : "") +
          (remotes.size() > 1 ? align(remotes) + "\n" : "") +
-         (troubles.size() > 1 ? align(troubles) + "\n" : "") + topology.counts().describe() + "\n";
+         (troubles.size() > 1 ? align(troubles) + "\n" : "") +
+         (cut_off.size() > 1 ? align(cut_off) + "\n" : "") + topology.counts().describe() + "\n";
 }
 
 std::string node_table(const Topology& topology, NodeIndex index) {
@@ -131,10 +156,11 @@ std::string node_table(const Topology& topology, NodeIndex index) {
       row.push_back(trouble_cell(topology, *remote, remote->trouble()));
     }
   }
-  return fmt::format("{} \"{}\", GUID {}, vendor {:#x}, device {:#x}{}\n\n{}", type_name(node.type),
-                     node.name(), guid_text(node.guid), node.vendor_id, node.device_id,
+  return fmt::format("{} \"{}\", GUID {}, vendor {:#x}, device {:#x}{}\n{}\n{}",
+                     type_name(node.type), node.name(), guid_text(node.guid), node.vendor_id,
+                     node.device_id,
                      node.device.empty() ? "" : ", attached as " + printable(node.device),
-                     align(rows));
+                     node.cut_off.empty() ? "" : "Cut off: " + node.cut_off + "\n", align(rows));
 }
 
 std::string device_lines(const Topology& live, const std::vector<NodeIndex>& cas) {

@@ -8,7 +8,13 @@
 
 namespace softib::cli {
 
-// A line for each node, then the cables that are down or faulty, then the counts.
+using Cells = std::vector<std::string>;
+
+// In columns. The first row has the most cells.
+std::string align(const std::vector<Cells>& rows);
+
+// A line for each node, then the cables that are down or faulty, then who is cut off,
+// then the counts.
 std::string fabric_table(const Topology& topology);
 
 // The node's identity, then a line for each port.

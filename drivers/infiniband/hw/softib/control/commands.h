@@ -139,6 +139,7 @@ static const struct nla_policy ping_request_nest_policy[] = {
 	[SOFTIB_NL_PING_ATTEMPTS] = { .type = NLA_U32 },
 	[SOFTIB_NL_PING_PKEY] = { .type = NLA_U16 },
 	[SOFTIB_NL_PING_SL] = { .type = NLA_U8 },
+	[SOFTIB_NL_PING_DLID] = { .type = NLA_U16 },
 };
 
 static const struct nla_policy ping_policy[SOFTIB_NL_A_MAX + 1] = {
@@ -170,6 +171,7 @@ static const struct nla_policy incident_totals_policy[SOFTIB_NL_A_MAX + 1] = {
 
 static const struct nla_policy routes_request_nest_policy[] = {
 	[SOFTIB_NL_ROUTES_NEXT] = { .type = NLA_U32 },
+	[SOFTIB_NL_ROUTES_ALONE] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy routes_get_policy[SOFTIB_NL_A_MAX + 1] = {
@@ -202,6 +204,9 @@ static const struct nla_policy update_policy[SOFTIB_NL_A_MAX + 1] = {
 	[SOFTIB_NL_A_MORE] = { .type = NLA_FLAG },
 	[SOFTIB_NL_A_DRY_RUN] = { .type = NLA_FLAG },
 	[SOFTIB_NL_A_GENERATION] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy tables_get_policy[SOFTIB_NL_A_MAX + 1] = {
 };
 
 static const struct genl_ops commands[] = {
@@ -346,5 +351,11 @@ static const struct genl_ops commands[] = {
 		.policy = update_policy,
 		.maxattr = SOFTIB_NL_A_MAX,
 		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = SOFTIB_NL_CMD_TABLES_GET,
+		.dumpit = serve_dump,
+		.policy = tables_get_policy,
+		.maxattr = SOFTIB_NL_A_MAX,
 	},
 };

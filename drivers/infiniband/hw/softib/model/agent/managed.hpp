@@ -43,6 +43,12 @@ struct ManagedPort : Immovable {
     return base != 0 && (base ^ dlid) >> lmc.get() == 0;
   }
 
+  [[nodiscard]] PortState link_state() const { return state.get(); }
+  [[nodiscard]] std::uint8_t data_lanes() const { return data_vl_count(operational_vls.get()); }
+  [[nodiscard]] bool enforces(std::uint8_t direction) const {
+    return (enforcement.get() & direction) != 0;
+  }
+
   [[nodiscard]] std::uint16_t p_key(std::size_t index) const {
     return index == 0 ? first_p_key.get() : more_p_keys.get(index - 1);
   }
@@ -75,7 +81,7 @@ struct ManagedPort : Immovable {
     if (sl == 0 && vl_maps.all_default()) [[likely]] {
       return 0;
     }
-    return static_cast<std::uint8_t>(vl_map(input) >> (60 - 4 * (sl & 15)) & 15);
+    return vl_in_map(vl_map(input), sl);
   }
 
   std::uint8_t number = 0;

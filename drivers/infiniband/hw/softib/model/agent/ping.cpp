@@ -26,19 +26,12 @@ class Ping final : public Transaction {
     port = source.number;
     attempt_limit = ping.attempts;
     timeout_ns = ping.timeout_ms * kMillisecondNs;
-
-    PathRecord wanted{};
-    wanted.sgid = {Be64::of(source.gid_prefix), Be64::of(source.guid)};
-    wanted.dgid = {Be64::of(source.gid_prefix), Be64::of(target_guid)};
-    wanted.reversible_and_numb_path = PathRecord::kOneReversiblePath;
-    wanted.p_key.set(ping.pkey);
-    wanted.qos_class_and_sl = Nibbles::of(0, ping.has_sl ? ping.sl : 0);
-    request.start(MadClass::kSubnAdm, kSaClassVersion, Method::kGet, Attr::kPathRecord);
-    request.write(kSaComponentMask,
-                  Be64::of(PathRecord::kSgid | PathRecord::kDgid | PathRecord::kReversible |
-                           PathRecord::kNumbPath | (ping.pkey != 0 ? PathRecord::kPKey : 0) |
-                           (ping.has_sl ? PathRecord::kSl : 0)));
-    request.write(kSaData, wanted);
+    result_.dlid = ping.dlid;
+    if (is_multicast_lid(ping.dlid)) {
+      ask_for_group(ping.dlid);
+    } else {
+      ask_for_path(source, ping);
+    }
   }
 
   void finish(End end, const Mad* reply) override {
@@ -52,6 +45,8 @@ class Ping final : public Transaction {
       fail(kTimedOut, "no answer from ", has_path ? "LID " : "the subnet administrator at LID ",
            has_path ? result_.dlid : sm_lid_, " to ", attempts, " attempts of ",
            timeout_ns / kMillisecondNs, " ms");
+    } else if (!has_path && result_.dlid != 0) {
+      take_level(*reply);
     } else if (!has_path) {
       follow_path(*reply);
     } else if (reply->status.get() != 0) {
@@ -64,6 +59,45 @@ class Ping final : public Transaction {
   }
 
  private:
+  void ask_for_path(const ManagedPort& source, const softib_ping& ping) {
+    PathRecord wanted{};
+    wanted.sgid = {Be64::of(source.gid_prefix), Be64::of(source.guid)};
+    wanted.dgid = {Be64::of(source.gid_prefix), Be64::of(target_guid_)};
+    wanted.dlid.set(ping.dlid);
+    wanted.reversible_and_numb_path = PathRecord::kOneReversiblePath;
+    wanted.p_key.set(ping.pkey);
+    wanted.qos_class_and_sl = Nibbles::of(0, ping.has_sl ? ping.sl : 0);
+    request.start(MadClass::kSubnAdm, kSaClassVersion, Method::kGet, Attr::kPathRecord);
+    request.write(
+        kSaComponentMask,
+        Be64::of(
+            PathRecord::kSgid | PathRecord::kNumbPath |
+            (ping.dlid != 0 ? PathRecord::kDlid : PathRecord::kDgid | PathRecord::kReversible) |
+            (ping.pkey != 0 ? PathRecord::kPKey : 0) | (ping.has_sl ? PathRecord::kSl : 0)));
+    request.write(kSaData, wanted);
+  }
+
+  void ask_for_group(std::uint16_t mlid) {
+    McMemberRecord wanted{};
+    wanted.mlid.set(mlid);
+    request.start(MadClass::kSubnAdm, kSaClassVersion, Method::kGet, Attr::kMcMemberRecord);
+    request.write(kSaComponentMask, Be64::of(McMemberRecord::kMlid));
+    request.write(kSaData, wanted);
+  }
+
+  void take_level(const Mad& reply) {
+    if (const std::uint16_t status = reply.status.get(); status != 0) {
+      // The SA's own codes are in the upper byte.
+      return status > 0xff ? fail(kUnreachable, "the subnet administrator has no record for LID ",
+                                  result_.dlid)
+                           : fail(kProtocolError, "no subnet administrator runs at LID ", sm_lid_);
+    }
+    result_.sl = is_multicast_lid(result_.dlid)
+                     ? reply.read<McMemberRecord>(kSaData).sl_and_flow_label.high()
+                     : reply.read<PathRecord>(kSaData).qos_class_and_sl.low();
+    report();
+  }
+
   void follow_path(const Mad& reply) {
     const std::uint16_t status = reply.status.get();
     const auto path = reply.read<PathRecord>(kSaData);

@@ -86,6 +86,15 @@ int softib_fabric_check_routes(softib_fabric* fabric, softib_port_id from,
   });
 }
 
+int softib_fabric_check_isolation(softib_fabric* fabric, softib_port_id id,
+                                  softib_route_check* check, softib_error* error) {
+  return with_port(fabric, id, error, [&](const Port& port) {
+    const Port& end = port.node->is_switch() ? port.node->ports[0] : port;
+    return failed(check_isolation(fabric_of(fabric).nodes(), end, *check)) ? no_memory(error)
+                                                                           : Error::kNone;
+  });
+}
+
 int softib_fabric_ping(softib_fabric* fabric, const softib_ping* ping, softib_error* error) {
   return with_ends(fabric, *ping, error, [&](const Port& from, const Port& to) {
     return start_ping(from, to, *ping, error);

@@ -5,8 +5,8 @@
 namespace softib::control {
 namespace {
 
-// What a cursor's places hold.
-enum Place { kNodePlace, kPortPlace, kReasonPlace };
+// What a cursor's places hold. The last is a reason or a LID.
+enum Place { kNodePlace, kPortPlace, kInnerPlace };
 
 // Moves on to the first node from there that a search finds, by its device too.
 bool search_from(Call& call, const Attributes& in, std::uint32_t& node) {
@@ -131,7 +131,54 @@ Writer& put_total(Writer& out, std::uint64_t guid, std::uint8_t port, const char
       .put(SOFTIB_NL_INCIDENT_COUNT, count);
 }
 
+bool send_routes(Call& call, std::uint32_t node, softib_routes& part) {
+  std::uint32_t& lid = call.request.cursor->place[kInnerPlace];
+  for (; part.lid = lid, softib_fabric_query_routes(call.fabric(), node, &part) == 0;
+       lid = part.next_lid) {
+    call.out.open(SOFTIB_NL_A_TABLE)
+        .put(SOFTIB_NL_TABLE_NODE, node)
+        .put(SOFTIB_NL_TABLE_LID, part.lid)
+        .bytes(SOFTIB_NL_TABLE_PORTS, part.ports, part.count);
+    if (!call.send()) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool send_port_tables(Call& call, softib_port_id id, softib_port_tables& tables) {
+  softib_port_state port;
+  if (softib_fabric_query_port(call.fabric(), id, &port) != 0 || port.active_width == 0 ||
+      softib_fabric_query_port_tables(call.fabric(), id, &tables) != 0) {
+    return true;
+  }
+  call.out.open(SOFTIB_NL_A_TABLE)
+      .put(SOFTIB_NL_TABLE_NODE, id.node)
+      .put(SOFTIB_NL_TABLE_PORT_NUM, id.port)
+      .put(SOFTIB_NL_TABLE_DATA_LANES, tables.data_lanes)
+      .put(SOFTIB_NL_TABLE_ENFORCEMENT, tables.enforcement)
+      .bytes(SOFTIB_NL_TABLE_PKEYS, tables.pkeys, tables.pkey_count * sizeof(tables.pkeys[0]))
+      .bytes(SOFTIB_NL_TABLE_VL_MAPS, tables.vl_maps,
+             tables.vl_map_count * sizeof(tables.vl_maps[0]));
+  return call.send();
+}
+
 }  // namespace
+
+bool serve_tables_get(Call& call) {
+  const auto room = make_box<std::pair<softib_routes, softib_port_tables>>(Alloc::kCommand);
+  if (!room) {
+    return call.no_memory();
+  }
+  return for_each_port(call, [&](softib_port_id id, const softib_node_record& /*node*/) {
+    if ((id.port == 0 && !send_routes(call, id.node, room->first)) ||
+        !send_port_tables(call, id, room->second)) {
+      return false;
+    }
+    call.request.cursor->place[kInnerPlace] = 0;
+    return true;
+  });
+}
 
 bool serve_node_get(Call& call) {
   return for_each_node(call, [&](std::uint32_t index, const softib_node_state& state) {
@@ -183,7 +230,7 @@ bool serve_port_get(Call& call) {
 
 bool serve_incident_totals(Call& call) {
   return for_each_port(call, [&](softib_port_id id, const softib_node_record& node) {
-    std::uint32_t& reason = call.request.cursor->place[kReasonPlace];
+    std::uint32_t& reason = call.request.cursor->place[kInnerPlace];
     for (; const std::uint64_t count = softib_fabric_next_reason(call.fabric(), id, &reason);
          ++reason) {
       put_total(call.out, node.guid, id.port, softib_reason_name(reason), count);

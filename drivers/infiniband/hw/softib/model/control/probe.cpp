@@ -14,7 +14,9 @@ bool get_ping(Call& call, softib_ping& ping) {
   ping.pkey = in.number(SOFTIB_NL_PING_PKEY);
   ping.sl = in.number(SOFTIB_NL_PING_SL);
   ping.has_sl = in.has(SOFTIB_NL_PING_SL);
-  return call.find_node(ping.from.node) && call.find_node(in[SOFTIB_NL_PING_TO_GUID], ping.to.node);
+  ping.dlid = in.number(SOFTIB_NL_PING_DLID);
+  return call.find_node(ping.from.node) &&
+         (ping.dlid != 0 || call.find_node(in[SOFTIB_NL_PING_TO_GUID], ping.to.node));
 }
 
 void put_result(Writer& out, const softib_ping_result& result) {

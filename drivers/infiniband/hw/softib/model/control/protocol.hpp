@@ -35,6 +35,7 @@ constexpr Kind kind_of(softib_nl_attr type) {
     case SOFTIB_NL_A_EVENT: return Kind::kNest;
     case SOFTIB_NL_A_EVENT_COUNT: return Kind::kU64;
     case SOFTIB_NL_A_INCIDENT_COUNT: return Kind::kU64;
+    case SOFTIB_NL_A_TABLE: return Kind::kNest;
     default: return Kind::kFlag;
   }
 }
@@ -181,6 +182,8 @@ constexpr Kind kind_of(softib_nl_routes_attr type) {
     case SOFTIB_NL_ROUTES_NEXT: return Kind::kU32;
     case SOFTIB_NL_ROUTES_FAULT: return Kind::kString;
     case SOFTIB_NL_ROUTES_ABSENT: return Kind::kFlag;
+    case SOFTIB_NL_ROUTES_ALONE: return Kind::kFlag;
+    case SOFTIB_NL_ROUTES_NO_CABLE: return Kind::kFlag;
     default: return Kind::kFlag;
   }
 }
@@ -220,6 +223,20 @@ constexpr Kind kind_of(softib_nl_event_attr type) {
     case SOFTIB_NL_EVENT_PORT_NUM: return Kind::kU8;
     case SOFTIB_NL_EVENT_VALUE: return Kind::kU64;
     case SOFTIB_NL_EVENT_TEXT: return Kind::kString;
+    default: return Kind::kFlag;
+  }
+}
+
+constexpr Kind kind_of(softib_nl_table_attr type) {
+  switch (type) {
+    case SOFTIB_NL_TABLE_NODE: return Kind::kU32;
+    case SOFTIB_NL_TABLE_PORT_NUM: return Kind::kU8;
+    case SOFTIB_NL_TABLE_DATA_LANES: return Kind::kU8;
+    case SOFTIB_NL_TABLE_ENFORCEMENT: return Kind::kU8;
+    case SOFTIB_NL_TABLE_PKEYS: return Kind::kBinary;
+    case SOFTIB_NL_TABLE_VL_MAPS: return Kind::kBinary;
+    case SOFTIB_NL_TABLE_LID: return Kind::kU16;
+    case SOFTIB_NL_TABLE_PORTS: return Kind::kBinary;
     default: return Kind::kFlag;
   }
 }
@@ -383,6 +400,7 @@ inline constexpr Rule kPingRequestNestRules[] = {
     {SOFTIB_NL_PING_ATTEMPTS, Kind::kU32, 0, nullptr},
     {SOFTIB_NL_PING_PKEY, Kind::kU16, 0, nullptr},
     {SOFTIB_NL_PING_SL, Kind::kU8, 0, nullptr},
+    {SOFTIB_NL_PING_DLID, Kind::kU16, 0, nullptr},
     {},
 };
 
@@ -420,6 +438,7 @@ inline constexpr Rule kIncidentTotalsRules[] = {
 
 inline constexpr Rule kRoutesRequestNestRules[] = {
     {SOFTIB_NL_ROUTES_NEXT, Kind::kU32, 0, nullptr},
+    {SOFTIB_NL_ROUTES_ALONE, Kind::kFlag, 0, nullptr},
     {},
 };
 
@@ -459,6 +478,10 @@ inline constexpr Rule kUpdateRules[] = {
     {},
 };
 
+inline constexpr Rule kTablesGetRules[] = {
+    {},
+};
+
 bool serve_fabric_get(Call& call);
 bool serve_node_get(Call& call);
 bool serve_port_get(Call& call);
@@ -480,6 +503,7 @@ bool serve_incident_totals(Call& call);
 bool serve_routes_get(Call& call);
 bool serve_ping_explain(Call& call);
 bool serve_update(Call& call);
+bool serve_tables_get(Call& call);
 
 inline constexpr Command kCommands[] = {
     {SOFTIB_NL_CMD_FABRIC_GET, false, false, kFabricGetRules, serve_fabric_get},
@@ -503,6 +527,7 @@ inline constexpr Command kCommands[] = {
     {SOFTIB_NL_CMD_ROUTES_GET, false, false, kRoutesGetRules, serve_routes_get},
     {SOFTIB_NL_CMD_PING_EXPLAIN, false, true, kPingExplainRules, serve_ping_explain},
     {SOFTIB_NL_CMD_UPDATE, false, true, kUpdateRules, serve_update},
+    {SOFTIB_NL_CMD_TABLES_GET, true, false, kTablesGetRules, serve_tables_get},
 };
 
 }  // namespace softib::control

@@ -51,15 +51,18 @@ bool serve_counter_get(Call& call) {
 bool serve_routes_get(Call& call) {
   softib_port_id id{};
   softib_route_check routes{};
-  routes.next_node = call.in.nest(SOFTIB_NL_A_ROUTES).number(SOFTIB_NL_ROUTES_NEXT);
-  if (!call.find_port(id) ||
-      !call.check(softib_fabric_check_routes(call.fabric(), id, &routes, call.error))) {
+  const Attributes in = call.in.nest(SOFTIB_NL_A_ROUTES);
+  routes.next_node = in.number(SOFTIB_NL_ROUTES_NEXT);
+  const auto check =
+      in.has(SOFTIB_NL_ROUTES_ALONE) ? softib_fabric_check_isolation : softib_fabric_check_routes;
+  if (!call.find_port(id) || !call.check(check(call.fabric(), id, &routes, call.error))) {
     return false;
   }
   call.out.open(SOFTIB_NL_A_ROUTES);
   if (routes.verdict != SOFTIB_ROUTES_SOUND) {
     call.out.text(SOFTIB_NL_ROUTES_FAULT, routes.words.text)
-        .flag(SOFTIB_NL_ROUTES_ABSENT, routes.verdict == SOFTIB_ROUTE_ABSENT);
+        .flag(SOFTIB_NL_ROUTES_ABSENT, routes.verdict == SOFTIB_ROUTE_ABSENT)
+        .flag(SOFTIB_NL_ROUTES_NO_CABLE, routes.verdict == SOFTIB_ROUTE_NO_CABLE);
   } else if (routes.next_node != 0) {
     call.out.put(SOFTIB_NL_ROUTES_NEXT, routes.next_node);
   }

@@ -30,6 +30,11 @@ constexpr std::uint32_t kMulticastQpn = 0xff'ffff;
 constexpr std::uint32_t kGsiQKey = 0x8001'0000;
 constexpr std::uint8_t kManagementVl = 15;
 
+// An SLtoVLMappingTable has SL 0's lane in its top nibble.
+constexpr std::uint8_t vl_in_map(std::uint64_t map, std::uint8_t sl) {
+  return static_cast<std::uint8_t>(map >> (60 - 4 * (sl & 15)) & 15);
+}
+
 constexpr std::uint16_t kDefaultPKey = 0xffff;
 constexpr std::uint16_t kFullMember = 0x8000;
 

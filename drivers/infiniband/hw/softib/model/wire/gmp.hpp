@@ -93,6 +93,7 @@ struct PathRecord {
   // ComponentMask.
   static constexpr std::uint64_t kDgid = 1U << 2;
   static constexpr std::uint64_t kSgid = 1U << 3;
+  static constexpr std::uint64_t kDlid = 1U << 4;
   static constexpr std::uint64_t kReversible = 1U << 11;
   static constexpr std::uint64_t kNumbPath = 1U << 12;
   static constexpr std::uint64_t kPKey = 1U << 13;
@@ -119,5 +120,22 @@ struct PathRecord {
   std::array<std::uint8_t, 6> reserved;
 };
 static_assert(sizeof(PathRecord) == 64);
+
+// Its start, IBA 15.2.5.17.
+struct McMemberRecord {
+  static constexpr std::uint64_t kMlid = 1U << 3;  // ComponentMask.
+
+  Gid mgid;
+  Gid port_gid;
+  Be32 q_key;
+  Be16 mlid;
+  std::uint8_t mtu;
+  std::uint8_t traffic_class;
+  Be16 p_key;
+  std::uint8_t rate;
+  std::uint8_t packet_life_time;
+  Nibbles sl_and_flow_label;
+};
+static_assert(sizeof(McMemberRecord) == 45);
 
 }  // namespace softib

@@ -78,6 +78,7 @@ enum class Attr : std::uint16_t {
   kGeneralInfo = 0x17,
 
   kPathRecord = 0x35,
+  kMcMemberRecord = 0x38,
 };
 
 // IBA 13.4.7.

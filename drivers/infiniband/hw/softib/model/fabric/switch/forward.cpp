@@ -19,33 +19,6 @@ using agent::SwitchState;
   return false;
 }
 
-// The first port from a number on that a switch copies a multicast packet to, or 0.
-unsigned next_member(const Node& node, std::uint16_t mlid, std::uint8_t input, unsigned from) {
-  const SwitchState& state = node.switching;
-  const unsigned index = mlid - kFirstMulticastLid;
-  if (index >= node.common->mft_size) {
-    const std::uint8_t primary = state.multicast_primary_port.get();
-    const unsigned port = input != primary ? primary : state.multicast_not_primary_port.get();
-    return port >= from && port <= node.port_count && port != input ? port : 0;
-  }
-  if (const std::uint16_t top = state.mft_top.get(); top != 0 && mlid > top) {
-    return 0;
-  }
-  while (from <= node.port_count) {
-    const unsigned within = from % SwitchState::kPortsPerMask;
-    const unsigned mask =
-        state.mft.get(index * node.masks_per_mlid() + from / SwitchState::kPortsPerMask) >> within;
-    if (mask == 0) {
-      from += SwitchState::kPortsPerMask - within;
-    } else if (from += std::countr_zero(mask); from != input) {
-      return from;
-    } else {
-      ++from;
-    }
-  }
-  return 0;
-}
-
 [[gnu::cold]] bool is_parting_reply(Port& out, const Burst& burst) {
   const std::uint64_t awaited = out.parting_reply.get();
   if (awaited == 0 || response_id(burst) != awaited) {
@@ -61,43 +34,28 @@ bool exceeds_mtu(const Port& out, const Burst& burst) {
 
 // The link layer's checks of what is about to leave, which also choose its lane.
 [[gnu::always_inline]] inline bool may_leave(Port& out, std::uint8_t input, Burst& burst) {
-  const PortState state = out.state.get();
   if (exceeds_mtu(out, burst)) [[unlikely]] {
     return refuse_at(out, burst, DropReason::kTooLong);
   }
   if (burst.vl == kManagementVl) {
-    return state != PortState::kDown || is_parting_reply(out, burst) ||
+    return out.state.get() != PortState::kDown || is_parting_reply(out, burst) ||
            refuse_at(out, burst, DropReason::kNotActive);
   }
-  if (state != PortState::kActive) [[unlikely]] {
-    return refuse_at(out, burst, DropReason::kNotActive);
+  const rules::Refusal refusal = rules::leave(out, input, burst.sl, burst.p_key, burst.vl);
+  if (!refusal) [[likely]] {
+    return true;
   }
-  const std::uint8_t vl = out.vl_for(input, burst.sl);
-  if (vl >= data_vl_count(out.operational_vls.get())) [[unlikely]] {
-    return out.node->is_switch()
-               ? refuse_at(out.node->port(input), burst, DropReason::kNoSwitchLane)
-               : refuse_at(out, burst, DropReason::kNoLane);
-  }
-  burst.vl = vl;
-  return (out.enforcement.get() & PortInfo::kEnforceOutbound) == 0 ||
-         out.find_p_key([&](std::uint16_t key) { return p_keys_match(key, burst.p_key); }) != 0 ||
-         refuse_at(out, burst, DropReason::kOutboundPartition);
+  return refusal == DropReason::kNoLane && out.node->is_switch()
+             ? refuse_at(out.node->port(input), burst, DropReason::kNoSwitchLane)
+             : refuse_at(out, burst, *refusal);
 }
 
-// A switch lets in what the table entitles its neighbour to send: a limited member may not pose as
-// a full one.
 [[gnu::always_inline]] inline bool may_enter(Port& in, const Burst& burst) {
   if (burst.vl == kManagementVl) {
     return true;
   }
-  if (in.state.get() < PortState::kArmed) [[unlikely]] {
-    return refuse_at(in, burst, DropReason::kNotListening);
-  }
-  const auto entitles = [&](std::uint16_t key) {
-    return (key == burst.p_key || key == (burst.p_key | kFullMember)) && (key & ~kFullMember) != 0;
-  };
-  return (in.enforcement.get() & PortInfo::kEnforceInbound) == 0 || in.find_p_key(entitles) != 0 ||
-         refuse_at(in, burst, DropReason::kInboundPartition);
+  const rules::Refusal refusal = rules::enter(in, burst.p_key);
+  return !refusal || refuse_at(in, burst, *refusal);
 }
 
 agent::Traffic traffic_of(const Burst& burst) {
@@ -247,13 +205,11 @@ class Walk {
       return nullptr;
     }
     Port* out = look_up(node, burst.dlid);
-    if (out == nullptr) [[unlikely]] {
-      drop(in, burst, DropReason::kNoRoute);
+    if (const rules::Refusal refusal = rules::relay(in, out)) [[unlikely]] {
+      drop(in, burst, *refusal);
     } else if (out->number == 0) [[unlikely]] {
       count_received(*out, burst);
       accept(in, *out, burst);
-    } else if (out == &in) [[unlikely]] {
-      drop(in, burst, DropReason::kLooping);
     } else {
       return out;
     }
@@ -378,6 +334,32 @@ class Walk {
 }
 
 }  // namespace
+
+unsigned next_member(const Node& node, std::uint16_t mlid, std::uint8_t input, unsigned from) {
+  const SwitchState& state = node.switching;
+  const unsigned index = mlid - kFirstMulticastLid;
+  if (index >= node.common->mft_size) {
+    const std::uint8_t primary = state.multicast_primary_port.get();
+    const unsigned port = input != primary ? primary : state.multicast_not_primary_port.get();
+    return port >= from && port <= node.port_count && port != input ? port : 0;
+  }
+  if (const std::uint16_t top = state.mft_top.get(); top != 0 && mlid > top) {
+    return 0;
+  }
+  while (from <= node.port_count) {
+    const unsigned within = from % SwitchState::kPortsPerMask;
+    const unsigned mask =
+        state.mft.get(index * node.masks_per_mlid() + from / SwitchState::kPortsPerMask) >> within;
+    if (mask == 0) {
+      from += SwitchState::kPortsPerMask - within;
+    } else if (from += std::countr_zero(mask); from != input) {
+      return from;
+    } else {
+      ++from;
+    }
+  }
+  return 0;
+}
 
 void send_from(Port& port, Burst& burst, Runner& runner, Parcel* carrier) {
   Walk(runner, carrier).start(port, burst);

@@ -4,12 +4,12 @@
 
 #include <cstdint>
 
+#include "fabric/switch/rules.hpp"
 #include "fabric/topology/node.hpp"
 
 namespace softib::fabric {
 
-// A subnet manager reaches 63 hops each way, so no route that it makes is longer.
-constexpr std::uint8_t kMaxHops = 128;
+using rules::kMaxHops;
 
 // Sends a burst out of a port, or from a switch's port 0 into its relay. If the payload is a
 // parcel's MAD, naming the parcel saves the next node's agent a copy.
@@ -27,6 +27,9 @@ void discard_for_want_of_room(Port& port, const Burst& packet);
 
 // Takes a packet on that a cable has held back, after so many hops.
 void arrive(Port& port, Burst& packet, std::uint8_t hops, Runner& runner);
+
+// The first port from a number on that a switch copies a multicast packet to, or 0.
+unsigned next_member(const Node& node, std::uint16_t mlid, std::uint8_t input, unsigned from);
 
 // The port by which a switch's table sends a LID, or null.
 inline Port* look_up(const Node& node, std::uint16_t dlid) {

@@ -27,13 +27,13 @@ Leg leave_by(const Port& out, const Port& target) {
   const auto leg = [&](Leg::End end) { return Leg{end, out.node, out.number}; };
   const Port* in = out.number == 0 ? &out : peer_of(out);
   if (out.number != 0) {
-    if (out.state.get() != PortState::kActive) {
+    if (!rules::sends_data(out)) {
       return leg(Leg::End::kDeadLink);
     }
     if (in == nullptr) {
       return leg(Leg::End::kArrived);
     }
-    if (in->state.get() < PortState::kArmed) {
+    if (!rules::takes_data(*in)) {
       return leg(Leg::End::kDeadLink);
     }
     if (in->node->is_switch()) {
@@ -295,6 +295,32 @@ Error check_routes(Nodes nodes, const Port& from, softib_route_check& check) {
     }
   }
   check.next_node = 0;
+  return Error::kNone;
+}
+
+Error check_isolation(Nodes nodes, const Port& port, softib_route_check& check) {
+  Subnet subnet(nodes, port);
+  if (!subnet.complete()) {
+    return Error::kNoMemory;
+  }
+  check = {};
+  // A host with a port in each of two planes is inside both.
+  std::uint32_t inside = 0;
+  std::uint32_t hosts = 0;
+  for (const Node* node : nodes) {
+    const auto is_linked = [](const Port& each) { return each.phy.up() && is_host_port(each); };
+    if (std::ranges::any_of(node->end_ports(), is_linked)) {
+      ++hosts;
+      inside += std::ranges::any_of(node->end_ports(),
+                                    [&](const Port& each) { return subnet.contains(each); });
+    }
+  }
+  if (hosts != inside && 2 * inside <= hosts && !subnet.goes_on_elsewhere()) {
+    check.verdict = SOFTIB_ROUTE_NO_CABLE;
+    Text(&check.words) << "no cables lead to " << hosts - inside << " of the " << hosts << " hosts";
+  } else if (port.state.get() == PortState::kActive) {
+    check_target(subnet, port, check);
+  }
   return Error::kNone;
 }
 

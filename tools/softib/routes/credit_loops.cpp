@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A ring of lanes is also a ring of cables. Most routings have none of those, and then the SA
+// needn't be asked for any SL. Otherwise it is asked only about the paths that turn within such
+// rings.
+#include "routes/credit_loops.hpp"
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "fabric/switch/rules.hpp"
+#include "routes/rings.hpp"
+
+namespace softib::cli {
+namespace {
+
+using Vertex = RingFinder::Vertex;
+using Group = std::vector<PortIndex>;
+
+constexpr std::size_t kMostLoops = 8;
+// Once a loop is certain, more of them are not worth more questions than this.
+constexpr std::size_t kEnoughQuestions = 4096;
+
+void add_edge(RingFinder::Graph& graph, Vertex from, Vertex to) {
+  if (std::ranges::find(graph[from], to) == graph[from].end()) {
+    graph[from].push_back(to);
+  }
+}
+
+std::span<const PortIndex> members_on(const Tables& tables, const Group& group, NodeIndex node) {
+  return {std::ranges::lower_bound(group, tables.first_port[node]),
+          std::ranges::lower_bound(group, tables.first_port[node + 1])};
+}
+
+// Calls visit(first, second) for each two ports by which a group's packets leave one after another.
+template <typename Visit>
+void for_each_turn(const Tables& tables, const Group& group, Visit visit) {
+  const auto leads_on = [&](PortIndex port) {
+    return tables.joins_switches(port) && rules::sends_data(tables.ports[port]);
+  };
+  for (const PortIndex first : group) {
+    const PortIndex in = tables.ports[first].peer;
+    if (!leads_on(first)) {
+      continue;
+    }
+    for (const PortIndex second : members_on(tables, group, tables.ports[in].node)) {
+      if (second != in && leads_on(second)) {
+        visit(first, second);
+      }
+    }
+  }
+}
+
+RingFinder::Graph cable_graph(const Tables& tables, const Survey& survey) {
+  RingFinder::Graph graph(tables.ports.size());
+  for (PortIndex port = 0; port < graph.size(); ++port) {
+    if (!tables.joins_switches(port)) {
+      continue;
+    }
+    const NodeIndex next = tables.ports[tables.ports[port].peer].node;
+    for (PortIndex out = tables.first_port[next]; out < tables.first_port[next + 1]; ++out) {
+      if (survey.turns[port][tables.ports[out].number] && tables.joins_switches(out)) {
+        graph[port].push_back(out);
+      }
+    }
+  }
+  for (const auto& [mlid, group] : tables.groups) {
+    for_each_turn(tables, group, [&](Vertex from, Vertex to) { add_edge(graph, from, to); });
+  }
+  return graph;
+}
+
+class LaneGraph {
+ public:
+  LaneGraph(const Tables& tables, const RingFinder& cables, Levels& levels)
+      : tables_(tables), cables_(cables), levels_(levels), tracer_(tables, levels) {}
+
+  void add_paths_from(const HostPort& source) {
+    for (const HostPort& target : tables_.hosts) {
+      for (unsigned i = 0; i < target.lid_count; ++i) {
+        add_path(source.port, target.port, static_cast<std::uint16_t>(target.first_lid + i));
+      }
+    }
+  }
+
+  // A packet's lane hangs on the port that it came by, which may be any other member.
+  void add_group(std::uint16_t mlid, const Group& group) {
+    std::optional<std::uint8_t> sl;
+    for_each_turn(tables_, group, [&](PortIndex first, PortIndex second) {
+      if (!are_suspects(first, second)) {
+        return;
+      }
+      sl = sl ? sl : levels_.of(asker_for(group, first), mlid);
+      const RoutePort& out = tables_.ports[first];
+      const Path::Hop next{second,
+                           tables_.ports[second].vl_for(tables_.ports[out.peer].number, *sl)};
+      for (const PortIndex input : members_on(tables_, group, out.node)) {
+        const Path::Hop hop{first, out.vl_for(tables_.ports[input].number, *sl)};
+        if (input != first && hop.vl < out.lanes && next.vl < tables_.ports[second].lanes) {
+          add_turn(hop, next);
+        }
+      }
+    });
+  }
+
+  [[nodiscard]] std::vector<CreditLoop> loops() const {
+    std::vector<CreditLoop> found;
+    RingFinder finder(graph_);
+    for (std::vector<Vertex> ring; found.size() < kMostLoops && !(ring = finder.find()).empty();) {
+      const std::vector<Vertex> reverse = reverse_of(ring);
+      CreditLoop& loop = found.emplace_back(CreditLoop{{}, !reverse.empty()});
+      std::ranges::transform(ring, std::back_inserter(loop.hops),
+                             [&](Vertex each) { return lanes_[each]; });
+      finder.remove(reverse);
+      finder.remove(std::move(ring));
+    }
+    return found;
+  }
+
+ private:
+  [[nodiscard]] bool are_suspects(PortIndex first, PortIndex second) const {
+    return cables_.may_be_on_ring(first) && cables_.may_be_on_ring(second);
+  }
+
+  // Only a member is sure to be in the group's partition.
+  [[nodiscard]] PortRef asker_for(const Group& group, PortIndex otherwise) const {
+    const auto to_host = std::ranges::find_if(group, [&](PortIndex port) {
+      return tables_.ports[port].peer != kNoPort && !tables_.joins_switches(port);
+    });
+    return tables_.ref_of(to_host != group.end() ? tables_.ports[*to_host].peer : otherwise);
+  }
+
+  void add_path(PortIndex from, PortIndex to, std::uint16_t dlid) {
+    const auto turns_within = [&](const Path::Hop& first, const Path::Hop& second) {
+      return are_suspects(first.out, second.out);
+    };
+    const Path& usual = tracer_.trace(from, to, dlid);
+    if (!usual.arrives() ||
+        std::ranges::adjacent_find(usual.hops, turns_within) == usual.hops.end()) {
+      return;
+    }
+    const Path& path = tracer_.trace(from, to, dlid, levels_.of(tables_.ref_of(from), dlid));
+    for (std::size_t i = 1; i < path.hops.size(); ++i) {
+      if (turns_within(path.hops[i - 1], path.hops[i])) {
+        add_turn(path.hops[i - 1], path.hops[i]);
+      }
+    }
+  }
+
+  void add_turn(Path::Hop first, Path::Hop second) {
+    const Vertex from = vertex_of(first);
+    const Vertex to = vertex_of(second);
+    add_edge(graph_, from, to);
+  }
+
+  Vertex vertex_of(Path::Hop hop) {
+    const auto [place, is_new] = vertices_.emplace(std::pair(hop.out, hop.vl), lanes_.size());
+    if (is_new) {
+      lanes_.push_back(hop);
+      graph_.emplace_back();
+    }
+    return place->second;
+  }
+
+  // The same lanes of the same cables the other way round, if those are a ring too.
+  [[nodiscard]] std::vector<Vertex> reverse_of(const std::vector<Vertex>& ring) const {
+    std::vector<Vertex> reverse;
+    for (auto each = ring.rbegin(); each != ring.rend(); ++each) {
+      const auto found = vertices_.find({tables_.ports[lanes_[*each].out].peer, lanes_[*each].vl});
+      if (found == vertices_.end()) {
+        return {};
+      }
+      reverse.push_back(found->second);
+    }
+    for (std::size_t i = 0; i < reverse.size(); ++i) {
+      if (std::ranges::count(graph_[reverse[i]], reverse[(i + 1) % reverse.size()]) == 0) {
+        return {};
+      }
+    }
+    return reverse;
+  }
+
+  const Tables& tables_;
+  const RingFinder& cables_;
+  Levels& levels_;
+  Tracer tracer_;
+  RingFinder::Graph graph_;
+  std::vector<Path::Hop> lanes_;  // by vertex
+  std::map<std::pair<PortIndex, std::uint8_t>, Vertex> vertices_;
+};
+
+}  // namespace
+
+std::vector<CreditLoop> find_credit_loops(const Tables& tables, const Survey& survey,
+                                          Levels& levels, const StepReport& report) {
+  const RingFinder::Graph graph = cable_graph(tables, survey);
+  const RingFinder cables(graph);
+  if (cables.find().empty()) {
+    return {};
+  }
+  LaneGraph lanes(tables, cables, levels);
+  for (const auto& [mlid, group] : tables.groups) {
+    lanes.add_group(mlid, group);
+  }
+  // A ring takes paths from several switches, so one host of each goes before any second.
+  std::map<PortIndex, std::size_t> seen;
+  std::multimap<std::size_t, HostPort> sources;
+  for (const HostPort& host : tables.hosts) {
+    const PortIndex entry = tables.ports[host.port].peer;
+    sources.emplace(entry != kNoPort ? seen[tables.ports[entry].node]++ : 0, host);
+  }
+  std::size_t done = 0;
+  std::size_t next_look = kEnoughQuestions;
+  for (const auto& [rank, source] : sources) {
+    report("Asking for service levels", done++, sources.size());
+    lanes.add_paths_from(source);
+    if (levels.questions() >= next_look) {
+      if (!lanes.loops().empty()) {
+        break;
+      }
+      next_look = levels.questions() + kEnoughQuestions;
+    }
+  }
+  return lanes.loops();
+}
+
+}  // namespace softib::cli
