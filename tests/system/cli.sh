@@ -1,14 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # The softib command against a live fabric.
+runs_on native default
+kernel_tests test_show_and_save_give_the_live_state test_only_looking_is_free_of_privilege
 
 test_load_replaces_the_fabric_and_attaches_the_first_hosts() {
-	modprobe softib hcas=3
-	expect_output '^1 switch, 3 CAs, 3 cables$' softib show
+	start_fabric
+	expect_output '^1 switch, 2 CAs, 2 cables$' softib show
+	softib detach softib0
+	softib attach "$(softib show --json | jq -r '.nodes[1].guid')" --name old
 	softib generate fat-tree --radix 4 --speed EDR | gzip | softib load - >out
 	expect_match "$(<out)" '^Loaded 6 switches, 8 CAs, 16 cables$' '^softib1 is "host2"'
 	expect_equal "$(devices)" 'softib0 softib1'
-	expect_equal "$(</sys/class/infiniband/softib1/node_desc)" host2
+	expect_equal "$(description_of softib1)" host2
 	expect_output 'Rate: 100$' ibstat softib0
 }
 
@@ -88,14 +92,18 @@ test_counter_sets_all_or_none() {
 	load_lab
 	counters=$(port_dir softib1)/counters
 	softib counter softib1/1 PortXmitWait=123 symbolerrorcounter=4 SymbolErrorCounter+=5
-	expect_equal "$(cat "$counters"/{port_xmit_wait,symbol_error} | xargs)" '123 9'
+	expect_match "$(softib counter softib1/1)" '^PortXmitWait:\.+123$' '^SymbolErrorCounter:\.+9$'
 	expect_status 2 'did you mean "PortRcvErrors"' softib counter host3 PortXmitWait=1 PortRcvError=1
 	expect_output '^PortXmitWait:\.+123$' softib counter host3
 	softib counter host3 out_of_buffer=40 out_of_buffer+=2
 	expect_output '^out_of_buffer:\.+42$' softib counter host3
-	expect_equal "$(<"$(port_dir softib1)/hw_counters/out_of_buffer")" 42
 	softib counter host3 PortRcvErrors+=100/s
-	eventually prints '^[0-9]{3}' cat "$counters/port_rcv_errors"
+	eventually prints '^PortRcvErrors:\.+[0-9]{3}' softib counter host3
+
+	has_kernel || return 0
+	expect_equal "$(cat "$counters"/{port_xmit_wait,symbol_error} | xargs)" '123 9'
+	expect_equal "$(<"$(port_dir softib1)/hw_counters/out_of_buffer")" 42
+	expect_output '^[0-9]{3}' cat "$counters/port_rcv_errors"
 }
 
 test_patterns_name_many_nodes_and_ports() {
@@ -127,7 +135,7 @@ test_load_names_devices() {
 	expect_equal "$(devices)" 'softib0 softib1'
 	expect_equal "$(softib load lab.topo --attach 'host4,host[1-2]=mlx5_[0-1],host3=softib0' --json |
 		jq -r '.devices[].device' | xargs)" 'softib1 mlx5_0 mlx5_1 softib0'
-	expect_equal "$(</sys/class/infiniband/mlx5_1/node_desc)" host2
+	expect_equal "$(description_of mlx5_1)" host2
 }
 
 test_only_looking_is_free_of_privilege() {
@@ -158,7 +166,7 @@ test_wrong_usage_gives_status_2() {
 	expect_status 2 'needs --update' softib load a --dry-run
 	expect_status 2 'NAME=N' softib counter a/1 PortXmitWait=-1
 	expect_status 2 'takes a number' softib ping a b -c -1
-	expect_status 1 'modprobe softib' softib show
+	! has_kernel || expect_status 1 '`modprobe softib` .* `softib run`' softib show
 	expect_status 1 'No space left' bash -c 'softib generate torus >/dev/full'
 	expect_status 0 '^Examples:' softib capture --help
 }
@@ -182,4 +190,6 @@ test_bash_completes_commands_options_and_names() {
 	expect_equal "$(completions fault --loss 1% spine1/)" 'spine1/1 spine1/2'
 	expect_equal "$(completions connect spine1/)" 'spine1/3 spine1/4'
 	expect_equal "$(completions counter host1 Sym)" SymbolErrorCounter=
+	expect_equal "$(completions run lab.topo --sm-n)" --sm-node
+	expect_equal "$(completions run --no-sm -- ibnetd)" ibnetdiscover
 }

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
-# The module's side of the control protocol, on each kernel: what it keeps, and what it lets go.
-runs_on default oldest debug latest
+# The server's side of the control protocol, on each host: what it keeps, and what it lets go.
+runs_on native default oldest debug latest
 short_run test_attach_and_detach_while_the_subnet_runs test_the_netlink_protocol_refuses_bad_requests \
 	test_a_capture_ends_with_its_fabric
+kernel_tests test_the_netlink_protocol_refuses_bad_requests
 
 test_attach_and_detach_while_the_subnet_runs() {
 	load_lab
@@ -11,7 +12,7 @@ test_attach_and_detach_while_the_subnet_runs() {
 	expect_equal "$(softib attach host4 --name lab_0)" lab_0
 	expect_equal "$(softib attach 0x0600000300000200)" softib2
 	wait_active
-	expect_pingpong lab_0 softib2 ibv_rc_pingpong -e
+	expect_traffic lab_0 softib2
 
 	expect_status 1 'attached' softib attach host4
 	expect_status 1 'CA|switch' softib attach leaf1
@@ -51,7 +52,7 @@ test_the_netlink_protocol_refuses_bad_requests() {
 }
 
 test_a_capture_stops_at_its_count_and_streams_into_a_pipe() {
-	modprobe softib
+	start_fabric
 	(softib capture softib0 -w - -c 4 2>err | cat >piped.pcap) &
 	eventually grep -qs 'capturing on' err
 	ibnetdiscover >/dev/null
@@ -62,12 +63,13 @@ test_a_capture_stops_at_its_count_and_streams_into_a_pipe() {
 }
 
 test_a_capture_ends_with_its_fabric() {
-	modprobe softib
+	start_fabric
 	start_capture softib0 first.pcap
 	softib generate torus | softib load -
 	wait "$CAPTURE_PID"
 	expect_match "$(<first.pcap.err)" 'the fabric was replaced or unloaded'
 
+	has_kernel || return 0
 	start_capture softib0 second.pcap
 	rmmod softib
 	wait "$CAPTURE_PID"
@@ -76,7 +78,7 @@ test_a_capture_ends_with_its_fabric() {
 
 # A cable takes four taps, so a fifth capture starts only if the earlier ones are gone.
 test_a_killed_capture_frees_its_tap() {
-	modprobe softib
+	start_fabric
 	for _ in 1 2 3 4 5; do
 		rm -f killed.pcap.err
 		start_capture softib0 killed.pcap

@@ -115,6 +115,21 @@ test_any_ca_can_be_the_callers() {
 	expect_status 255 '^softib: .*nobody' env SOFTIB_DEVICE=nobody softib run -- sminfo
 }
 
+test_more_than_64_ports_and_a_long_name_can_be_used() {
+	local name=a_name_of_over_19_characters
+
+	softib generate fat-tree --radix 12 >tree.topo
+	softib run tree.topo --attach "host[1-69],host70=$name" --sm-node host69 -- \
+		sh -ec "sminfo -C softib67; smpquery -C $name -D nodedesc 0" >out 2>err
+	expect_match "$(<out)" SMINFO_MASTER '\.host70$'
+	expect_equal "$(<err)" ''
+}
+
+test_down_stops_opensm_and_up_starts_another() {
+	softib run -- sh -c 'softib down; softib ping softib1 softib0; softib up && sminfo' >out 2>&1
+	expect_match "$(<out)" 'the fabric stays' 'no subnet manager is running' '^OpenSM runs on' SMINFO_MASTER
+}
+
 test_the_sa_lists_every_node_of_a_real_cluster() {
 	need_shared
 	expect_equal "$(softib run "$SHARED/topologies/ndr.topo" -- saquery -N | grep -c 'NodeRecord dump')" 622

@@ -1,12 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # softib up, wait and down.
+runs_on native default
 quick_tests test_up_gives_a_live_subnet_and_down_leaves_nothing
-long_tests test_wait_outlasts_the_sweep_of_a_real_cluster
+slow_in_vm test_wait_outlasts_the_sweep_of_a_real_cluster
+kernel_tests test_up_gives_a_live_subnet_and_down_leaves_nothing test_the_limit_of_64_ports_is_named \
+	test_up_and_down_leave_what_was_there test_a_ca_with_a_real_devices_guid_is_not_attached
 time_limit 120
 
 own_sm_pid() {
-	cat /run/softib/opensm/opensm.pid
+	local directory=/run/softib
+
+	has_kernel || directory=$SOFTIB_RUN/up
+	cat "$directory/opensm/opensm.pid"
 }
 
 test_up_gives_a_live_subnet_and_down_leaves_nothing() {
@@ -34,7 +40,7 @@ test_up_takes_a_topology_a_node_and_settings() {
 	printf '%s\n' 'lmc 1' 'guid 0x1234' 'daemon TRUE' >opensm.conf
 	expect_output '^OpenSM runs on softib2/1' \
 		softib up tree.topo --sm-node host5 --sm-config opensm.conf
-	expect_output '^host5' cat /sys/class/infiniband/softib2/node_desc
+	expect_equal "$(description_of softib2)" host5
 	expect_match "$(ibstat softib0)" 'State: Active' 'LMC: 1'
 	softib down
 }
@@ -87,7 +93,7 @@ test_opensm_avoids_a_ca_with_three_ports() {
 	printf '%s\n' 'Switch 8 "s"' '[1] "big"[1]' '[2] "small"[1]' '' 'Hca 3 "big"' '[1] "s"[1]' '' \
 		'Hca 1 "small"' '[1] "s"[2]' >lab.topo
 	expect_failure 'up to 2 ports, and "big" has 3; .*such as "small"' softib up lab.topo --attach 1
-	[[ ! -e /sys/module/softib ]] || fail "the module was loaded"
+	! has_fabric || fail "the module was loaded"
 	expect_match "$(softib up lab.topo)" '^OpenSM runs on softib1/1' '^softib0/1: Active'
 	softib down
 }
@@ -158,6 +164,7 @@ test_bad_input_changes_nothing() {
 	expect_failure 'did you mean' softib up tree.topo --sm-node hots1
 	expect_failure 'is no CA' softib up tree.topo --sm-node leaf1
 	expect_failure 'hosts of a FILE' softib up --attach 3
+	has_kernel || return 0
 	expect_failure "BusyBox's.*install iproute2" env PATH="/run/vm/busybox:$PATH" softib up --ipoib
 	[[ ! -e /sys/module/softib && ! -e /run/softib ]] || fail "something was set up"
 }

@@ -44,7 +44,7 @@ _softib_files() {
 # What follows the -- of "run": a program, and then files.
 _softib_command() {
 	COMPREPLY=()
-	[[ ${COMP_WORDS[COMP_CWORD - 1]} != -- ]] || _softib_offer < <(compgen -c -- "$cur")
+	[[ ${COMP_WORDS[COMP_CWORD - 1]} != -- ]] || _softib_offer < <(compgen -c -- "$cur" | sort -u)
 	_softib_files
 }
 
