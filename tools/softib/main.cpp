@@ -392,6 +392,23 @@ void add_draw(CLI::App& app) {
               "show each host, fold hosts into their switch, or auto: fold more than 32");
 }
 
+void add_other_commands(CLI::App& app) {
+  add_subnet(app);
+  add_check(app);
+  add_generate(app);
+  add_load(app);
+  add_save_and_show(app);
+  add_draw(app);
+  add_attach_and_detach(app);
+  add_connect_and_disconnect(app);
+  add_cable(app);
+  add_faults(app);
+  add_watch(app);
+  add_why(app);
+  add_routes(app);
+  add_capture_and_ping(app);
+}
+
 // CLI11 would only say that a subcommand is required.
 void check_subcommands(const CLI::App& root, const std::vector<std::string>& words) {
   const CLI::App* app = &root;
@@ -428,20 +445,10 @@ int dispatch(std::vector<std::string> words) {
   app.require_subcommand(1);
   const std::string hint = command_meant(words);
   add_run(app, words);
-  add_subnet(app);
-  add_check(app);
-  add_generate(app);
-  add_load(app);
-  add_save_and_show(app);
-  add_draw(app);
-  add_attach_and_detach(app);
-  add_connect_and_disconnect(app);
-  add_cable(app);
-  add_faults(app);
-  add_watch(app);
-  add_why(app);
-  add_routes(app);
-  add_capture_and_ping(app);
+  // Setting the others up would add a tenth to the time that "run" takes to start.
+  if (words.empty() || words.front() != "run") {
+    add_other_commands(app);
+  }
   app.add_subcommand("help", "Describe a command, as in: softib help link");
   app.footer(
       "NODE is a device name, a node description, a GUID or lid:N. PORT is NODE/NUMBER.\n"

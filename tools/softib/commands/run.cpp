@@ -44,6 +44,7 @@ void run(const RunOptions& options) {
   }
   const bool prompts = options.command.empty() && isatty(STDIN_FILENO) != 0;
 
+  const Environment environment;
   const auto bring_subnet_up = [&] {
     const std::string report = bring_up(
         up, up.load.file.empty() ? plan_load(default_topology(), up.load) : plan_load(up.load));
@@ -57,10 +58,10 @@ void run(const RunOptions& options) {
     return 0;
   };
   const auto run_command = [&] {
+    environment.offer_commands();
     return become(options.command.empty() ? user_shell() : options.command);
   };
 
-  const Environment environment;
   std::exit(supervise({.host_program = environment.host_program(),
                        .enter = [&](const auto& directory) { environment.enter(directory); },
                        .jobs = {bring_subnet_up, run_command},

@@ -69,7 +69,7 @@ void start(const Program& opensm, const Setup& setup) {
                         "OSM_TMP_DIR=" + own_directory().string(),
                         fmt::format("{}={}", native::kDeviceVariable, guid_text(setup.port))};
   const std::string pid = std::to_string(
-      opensm.start({"--config", file, "--guid", guid_text(setup.port), "--log_file", log_file()},
+      opensm.start({"--log_file", log_file(), "--config", file, "--guid", guid_text(setup.port)},
                    variables, own_file(kOutputFile)));
   Output(own_file(kPidFile)).write(pid + "\n");
   Output(own_file(kStartTimeFile)).write(start_time(pid) + "\n");

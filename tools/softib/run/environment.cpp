@@ -117,22 +117,13 @@ void Environment::provide_tools() const {
 }
 
 void Environment::enter(const fs::path& directory) const {
-  // Not a directory that exists already, whose other programs would then come first too.
-  const fs::path bin = directory / "bin";
-  fs::create_directory(bin);
-  fs::create_symlink(self_, bin / "softib");
-  if (find_program("opensm")) {
-    fs::create_symlink(parts_ / "opensm", bin / "opensm");
-  }
-  set_variable("PATH", joined(bin, variable("PATH")));
-
   // The loader would split the name at these.
   fs::path library = parts_ / kLibrary;
   if (library.native().find_first_of(" :") != kNone) {
     fs::create_symlink(library, directory / kLibrary);
     library = directory / kLibrary;
   }
-  if (library.native().find_first_of(" :") != kNone || bin.native().find(':') != kNone) {
+  if (library.native().find_first_of(" :") != kNone || directory.native().find(':') != kNone) {
     throw Error("{} has a space or a colon in its name; set XDG_RUNTIME_DIR to another directory",
                 directory.parent_path().string());
   }
@@ -146,6 +137,17 @@ void Environment::enter(const fs::path& directory) const {
     }
   }
   set_variable(native::kDirectoryVariable, directory);
+}
+
+void Environment::offer_commands() const {
+  // Not a directory that exists already, whose other programs would then come first too.
+  const fs::path bin = run_directory().value() / "bin";
+  fs::create_directory(bin);
+  fs::create_symlink(self_, bin / "softib");
+  if (find_program("opensm")) {
+    fs::create_symlink(parts_ / "opensm", bin / "opensm");
+  }
+  set_variable("PATH", joined(bin, variable("PATH")));
 }
 
 }  // namespace softib::cli

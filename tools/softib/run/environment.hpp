@@ -15,6 +15,8 @@ class Environment {
 
   // Sets this process's variables for the host that has this directory.
   void enter(const std::filesystem::path& directory) const;
+  // Then puts this softib first on PATH, and an opensm that logs to that directory.
+  void offer_commands() const;
 
  private:
   void provide_tools() const;
