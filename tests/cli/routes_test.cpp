@@ -267,6 +267,25 @@ TEST(CreditLoops, ARingHasOneUntilThePathsAcrossADatelineGetAnotherLane) {
   EXPECT_EQ(ring.analyse().loops.size(), 1U);
 }
 
+TEST(CreditLoops, OneIsFoundThoughOnlyTheLastHostOfEachSwitchIsOnItsLane) {
+  Routed ring(generate(TorusShape{{5}, 6}, {}));
+  const auto place = [&](NodeIndex host) {
+    return ring.live.cable_at({host, 1})->other_end({host, 1});
+  };
+  const unsigned last = place(ring.tables->ref_of(ring.tables->hosts.back().port).node).port;
+  ring.level = [&](PortRef from, std::uint16_t dlid) {
+    const bool wraps = std::abs(int(place(from.node).node) - int(place(dlid / 4 - 1).node)) > 2;
+    return wraps && place(from.node).port != last ? 1 : 0;
+  };
+  EXPECT_EQ(ring.analyse().loops.size(), 1U);
+  EXPECT_GT(ring.asked, 5 * 6 * 2 * 6);
+
+  ring.level = [](auto...) { return 0; };
+  ring.asked = 0;
+  EXPECT_EQ(ring.analyse().loops.size(), 1U);
+  EXPECT_LE(ring.asked, 2 * 5 * 4);
+}
+
 TEST(CreditLoops, AMulticastTreeCanCloseOneThatUnicastLeavesOpen) {
   // Unicast turns at every switch but s0, and the group only there.
   Routed ring = ring_of(5);

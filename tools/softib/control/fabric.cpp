@@ -274,9 +274,13 @@ std::optional<RouteFault> Fabric::isolation(const Address& port) {
 }
 
 std::optional<uint8_t> Fabric::service_level(const Address& from, uint16_t dlid) {
+  // OpenSM answers nothing during parts of a sweep.
+  constexpr uint32_t kSaTimeoutMs = 3000;
   Request request = request_for(SOFTIB_NL_CMD_PING, from);
-  const PingReply reply = await_ping(request.put_nest(
-      SOFTIB_NL_A_PING, [&] { request.put<uint16_t>(SOFTIB_NL_PING_DLID, dlid); }));
+  const PingReply reply = await_ping(request.put_nest(SOFTIB_NL_A_PING, [&] {
+    request.put<uint16_t>(SOFTIB_NL_PING_DLID, dlid)
+        .put<uint32_t>(SOFTIB_NL_PING_TIMEOUT_MS, kSaTimeoutMs);
+  }));
   if (!reply.error.empty() && !reply.no_path) {
     throw Error("{}", reply.error);
   }

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A ring of lanes is also a ring of cables. Most routings have none of those, and then the SA
-// needn't be asked for any SL. Otherwise it is asked only about the paths that turn within such
-// rings.
+// A ring of lanes is also a ring of cables. Most routings have none of those, and then the SA is
+// asked for no SL. Otherwise it is asked about a few paths along some rings, which shows a loop if
+// all SLs are alike. Only if that shows none is it asked about every path that could be part of
+// one.
 #include "routes/credit_loops.hpp"
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <span>
 
 #include "fabric/switch/rules.hpp"
@@ -18,8 +20,7 @@ using Vertex = RingFinder::Vertex;
 using Group = std::vector<PortIndex>;
 
 constexpr std::size_t kMostLoops = 8;
-// Once a loop is certain, more of them are not worth more questions than this.
-constexpr std::size_t kEnoughQuestions = 4096;
+constexpr unsigned kPathsTriedPerTurn = 4;
 
 void add_edge(RingFinder::Graph& graph, Vertex from, Vertex to) {
   if (std::ranges::find(graph[from], to) == graph[from].end()) {
@@ -75,12 +76,27 @@ class LaneGraph {
   LaneGraph(const Tables& tables, const RingFinder& cables, Levels& levels)
       : tables_(tables), cables_(cables), levels_(levels), tracer_(tables, levels) {}
 
-  void add_paths_from(const HostPort& source) {
+  // Adds those that take a turn, from one port to the next, which a predicate wants.
+  template <typename Wanted>
+  void add_paths_from(const HostPort& source, Wanted wanted) {
+    const auto is_wanted = [&](const Path::Hop& first, const Path::Hop& second) {
+      return wanted(first.out, second.out);
+    };
     for (const HostPort& target : tables_.hosts) {
       for (unsigned i = 0; i < target.lid_count; ++i) {
-        add_path(source.port, target.port, static_cast<std::uint16_t>(target.first_lid + i));
+        const auto dlid = static_cast<std::uint16_t>(target.first_lid + i);
+        const Path& usual = tracer_.trace(source.port, target.port, dlid);
+        if (usual.arrives() &&
+            std::ranges::adjacent_find(usual.hops, is_wanted) != usual.hops.end()) {
+          add_path(tracer_.trace(source.port, target.port, dlid,
+                                 levels_.of(tables_.ref_of(source.port), dlid)));
+        }
       }
     }
+  }
+
+  [[nodiscard]] bool are_suspects(PortIndex first, PortIndex second) const {
+    return cables_.may_be_on_ring(first) && cables_.may_be_on_ring(second);
   }
 
   // A packet's lane hangs on the port that it came by, which may be any other member.
@@ -118,10 +134,6 @@ class LaneGraph {
   }
 
  private:
-  [[nodiscard]] bool are_suspects(PortIndex first, PortIndex second) const {
-    return cables_.may_be_on_ring(first) && cables_.may_be_on_ring(second);
-  }
-
   // Only a member is sure to be in the group's partition.
   [[nodiscard]] PortRef asker_for(const Group& group, PortIndex otherwise) const {
     const auto to_host = std::ranges::find_if(group, [&](PortIndex port) {
@@ -130,18 +142,9 @@ class LaneGraph {
     return tables_.ref_of(to_host != group.end() ? tables_.ports[*to_host].peer : otherwise);
   }
 
-  void add_path(PortIndex from, PortIndex to, std::uint16_t dlid) {
-    const auto turns_within = [&](const Path::Hop& first, const Path::Hop& second) {
-      return are_suspects(first.out, second.out);
-    };
-    const Path& usual = tracer_.trace(from, to, dlid);
-    if (!usual.arrives() ||
-        std::ranges::adjacent_find(usual.hops, turns_within) == usual.hops.end()) {
-      return;
-    }
-    const Path& path = tracer_.trace(from, to, dlid, levels_.of(tables_.ref_of(from), dlid));
+  void add_path(const Path& path) {
     for (std::size_t i = 1; i < path.hops.size(); ++i) {
-      if (turns_within(path.hops[i - 1], path.hops[i])) {
+      if (are_suspects(path.hops[i - 1].out, path.hops[i].out)) {
         add_turn(path.hops[i - 1], path.hops[i]);
       }
     }
@@ -189,6 +192,22 @@ class LaneGraph {
   std::map<std::pair<PortIndex, std::uint8_t>, Vertex> vertices_;
 };
 
+// The turns of some rings, and of their reverses, each with the number of paths to try for it.
+std::map<std::pair<PortIndex, PortIndex>, unsigned> sample_turns(const Tables& tables,
+                                                                 RingFinder cables) {
+  std::map<std::pair<PortIndex, PortIndex>, unsigned> turns;
+  std::vector<Vertex> ring;
+  for (std::size_t found = 0; found < 2 * kMostLoops && !(ring = cables.find()).empty(); ++found) {
+    for (std::size_t i = 0; i < ring.size(); ++i) {
+      const PortIndex next = ring[(i + 1) % ring.size()];
+      turns[{ring[i], next}] = kPathsTriedPerTurn;
+      turns[{tables.ports[next].peer, tables.ports[ring[i]].peer}] = kPathsTriedPerTurn;
+    }
+    cables.remove(ring);
+  }
+  return turns;
+}
+
 }  // namespace
 
 std::vector<CreditLoop> find_credit_loops(const Tables& tables, const Survey& survey,
@@ -202,24 +221,29 @@ std::vector<CreditLoop> find_credit_loops(const Tables& tables, const Survey& su
   for (const auto& [mlid, group] : tables.groups) {
     lanes.add_group(mlid, group);
   }
-  // A ring takes paths from several switches, so one host of each goes before any second.
-  std::map<PortIndex, std::size_t> seen;
-  std::multimap<std::size_t, HostPort> sources;
-  for (const HostPort& host : tables.hosts) {
-    const PortIndex entry = tables.ports[host.port].peer;
-    sources.emplace(entry != kNoPort ? seen[tables.ports[entry].node]++ : 0, host);
+  auto turns = sample_turns(tables, cables);
+  std::vector<bool> starts_turn(tables.ports.size());
+  for (const auto& [turn, paths] : turns) {
+    starts_turn[turn.first] = true;
   }
-  std::size_t done = 0;
-  std::size_t next_look = kEnoughQuestions;
-  for (const auto& [rank, source] : sources) {
-    report("Asking for service levels", done++, sources.size());
-    lanes.add_paths_from(source);
-    if (levels.questions() >= next_look) {
-      if (!lanes.loops().empty()) {
-        break;
-      }
-      next_look = levels.questions() + kEnoughQuestions;
+  std::set<NodeIndex> switches;
+  for (const HostPort& source : tables.hosts) {
+    const PortIndex entry = tables.ports[source.port].peer;
+    if (entry != kNoPort && switches.insert(tables.ports[entry].node).second) {
+      lanes.add_paths_from(source, [&](PortIndex first, PortIndex second) {
+        const auto turn = starts_turn[first] ? turns.find({first, second}) : turns.end();
+        return turn != turns.end() && turn->second != 0 && turn->second-- != 0;
+      });
     }
+  }
+  if (std::vector<CreditLoop> loops = lanes.loops(); !loops.empty()) {
+    return loops;
+  }
+  for (std::size_t done = 0; done < tables.hosts.size(); ++done) {
+    report("Asking for service levels", done, tables.hosts.size());
+    lanes.add_paths_from(tables.hosts[done], [&](PortIndex first, PortIndex second) {
+      return lanes.are_suspects(first, second);
+    });
   }
   return lanes.loops();
 }

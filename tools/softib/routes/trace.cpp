@@ -68,7 +68,6 @@ End end_for(DropReason reason) {
 }  // namespace
 
 std::uint8_t Levels::of(PortRef from, std::uint16_t dlid) {
-  ++questions_;
   if (fixed_ || !trouble_.empty()) {
     return usual();
   }

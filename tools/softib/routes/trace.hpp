@@ -27,14 +27,12 @@ class Levels {
   // What to assume where it makes no difference, or the SA doesn't say.
   [[nodiscard]] std::uint8_t usual() const { return fixed_.value_or(0); }
   std::uint8_t of(PortRef from, std::uint16_t dlid);
-  [[nodiscard]] std::size_t questions() const { return questions_; }
   // Why the SA could not be asked, or "".
   [[nodiscard]] const std::string& trouble() const { return trouble_; }
 
  private:
   Ask ask_;
   std::optional<std::uint8_t> fixed_;
-  std::size_t questions_ = 0;
   std::string trouble_;
 };
 
