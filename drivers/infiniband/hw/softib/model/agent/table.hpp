@@ -71,15 +71,19 @@ class Table : Immovable {
     if (size <= stored().size()) {
       return true;
     }
-    // The allocator would round up to a power of two anyway.
-    const std::size_t size_bytes = std::bit_ceil(sizeof(Storage) + size * sizeof(T));
+    // It grows by a quarter or so, which copies seldom and wastes little.
+    const std::size_t least_bytes = sizeof(Storage) + size * sizeof(T);
+    const std::size_t step_bytes = std::bit_floor(least_bytes) / 4;
+    const std::size_t size_bytes = (least_bytes + step_bytes - 1) / step_bytes * step_bytes;
     void* memory = allocate(size_bytes, Alloc::kNoIo);
     if (memory == nullptr) {
       return false;
     }
     auto* grown = new (memory) Storage{{}, (size_bytes - sizeof(Storage)) / sizeof(T)};
-    for (std::size_t i = 0; i < grown->size; ++i) {
-      new (&grown->entries()[i]) Relaxed<T>(get(i, blank));
+    const std::span<const Relaxed<T>> from = stored();
+    const std::span<Relaxed<T>> to = grown->entries();
+    for (std::size_t i = 0; i < to.size(); ++i) {
+      new (&to[i]) Relaxed<T>(i < from.size() ? from[i].get() : blank);
     }
     Box<Storage> old(storage_.get());
     storage_.set(grown);

@@ -21,6 +21,7 @@ struct BigEndian {
 
   [[nodiscard]] constexpr T get() const {
     std::uint64_t value = 0;
+#pragma GCC unroll 8
     for (const std::uint8_t byte : bytes) {
       value = value << 8 | byte;
     }
@@ -28,6 +29,7 @@ struct BigEndian {
   }
 
   constexpr void set(T value) {
+#pragma GCC unroll 8
     for (std::size_t i = 0; i < kBytes; ++i) {
       bytes[i] = static_cast<std::uint8_t>(value >> (8 * (kBytes - 1 - i)));
     }
