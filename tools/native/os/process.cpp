@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <new>
 #include <utility>
 
@@ -54,8 +55,18 @@ std::optional<std::uint64_t> next_timer_ns() { return process_scheduler.next_tim
 
 namespace os = softib::os;
 
+// calloc() passes over malloc()'s quick lists, and each MAD takes a small block. The compiler would
+// turn a memset() back into that call.
 void* softib_os_alloc(std::size_t size, softib_os_alloc_mode /*how*/) {
-  return std::calloc(1, size);
+  constexpr std::size_t kSmallBytes = 1024;
+  if (size > kSmallBytes) {
+    return std::calloc(1, size);
+  }
+  void* memory = std::malloc(size);
+  if (memory != nullptr) {
+    explicit_bzero(memory, size);
+  }
+  return memory;
 }
 
 void softib_os_free(void* memory) { std::free(memory); }

@@ -26,6 +26,7 @@ using Host = Channel::Host;
 // A host that is at work answers within this, which is less than sleeping and being woken takes.
 constexpr std::int64_t kAwaitNs = 100'000;
 constexpr std::int64_t kMillisecondNs = 1'000'000;
+constexpr int kPauseAfterLossMs = 50;
 
 std::atomic<OpenPort*> first_port = nullptr;
 std::atomic<bool> terminated = false;
@@ -123,13 +124,10 @@ void OpenPort::release() {
   }
 }
 
-// The methods must be free when this returns, for the next to register them.
+// The host hears of it before any later call, so the methods are free for that.
 int OpenPort::close() {
   const Uncancellable uncancellable;
   const int id = id_;
-  for (std::uint32_t agent = 0; agent < agents_.size(); ++agent) {
-    remove_agent(agent);
-  }
   release();
   ::close(id);
   return 0;
@@ -162,8 +160,8 @@ void OpenPort::make_pollable() {
 }
 
 // Wakes the host unless it is in a state at least as lively as the one given.
-void OpenPort::wake_host(Host deepest_to_leave) {
-  if (shared_->host < deepest_to_leave && shared_->host.exchange(Host::kAwake) != Host::kAwake) {
+void OpenPort::wake_host(Host lively_enough) {
+  if (shared_->host < lively_enough && shared_->host.exchange(Host::kAwake) != Host::kAwake) {
     eventfd_write(doorbell_, 1);
   }
 }
@@ -260,15 +258,15 @@ int OpenPort::sleep(int id, int timeout_ms) {
   if (ready <= 0) {
     return ready == 0 ? fail(ETIMEDOUT) : -EIO;
   }
-  return (bell.revents & ~POLLIN) != 0 && !has_message() ? lost() : 0;
-}
-
-// OpenSM and the like try again at once, for ever. With the fabric gone, they must end too.
-int OpenPort::lost() const {
-  if (id_ >= 0 && shared_->removed == 0 && !terminated.exchange(true)) {
+  if ((bell.revents & ~POLLIN) == 0 || has_message()) {
+    return 0;
+  }
+  // OpenSM and the like try again at once, for ever. With the fabric gone, they must end too.
+  const bool host_has_gone = (bell.revents & POLLHUP) != 0 && id_ == id && shared_->removed == 0;
+  if (host_has_gone && !terminated.exchange(true)) {
     kill(getpid(), SIGTERM);
   }
-  poll(nullptr, 0, 50);
+  poll(nullptr, 0, kPauseAfterLossMs);
   return fail(EIO);
 }
 

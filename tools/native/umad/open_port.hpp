@@ -36,7 +36,7 @@ class OpenPort {
  private:
   int attach(int socket, const Passed& passed, std::uint8_t number);
   void release();
-  void wake_host(native::Channel::Host deepest_to_leave);
+  void wake_host(native::Channel::Host lively_enough);
   bool wait_for_room();
   [[nodiscard]] bool has_message() const;
   bool await_answer();
@@ -44,7 +44,6 @@ class OpenPort {
   bool take_slot(void* to, std::size_t size);
   void clear_bell();
   int sleep(int id, int timeout_ms);
-  [[nodiscard]] int lost() const;
 
   OpenPort* next_ = nullptr;
   std::atomic<bool> in_use_ = true;
