@@ -19,14 +19,21 @@ start_until() {
 	mkfifo "$1.out"
 	"${@:3}" >"$1.out" 2>&1 </dev/null &
 	echo $! >"$1.pid"
+	disown
 	exec {output}<"$1.out"
 	timeout 600 grep -q -m 1 "$2" <&"$output" || fail "$1 never printed '$2'"
 	cat <&"$output" &>/dev/null &
 }
 
+# A container may have nobody to reap it.
+has_ended() {
+	! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
 stop() {
 	kill -KILL "$(<"$1.pid")"
-	eventually test ! -d "/proc/$(<"$1.pid")"
+	eventually has_ended "$(<"$1.pid")"
+	rm "$1.pid"
 }
 
 # bring_up [VARIABLE=VALUE...]: OpenSM says it only in its log, which "-d 2" flushes.

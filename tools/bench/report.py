@@ -131,7 +131,7 @@ def draw(results: list[Result], path: Path) -> None:
     axes.set_yticks(places, [f"{one.row.title} ({one.row.peer_title})" for one in shown])
     axes.set_xscale("log")
     axes.set_xlim(0.5, axes.get_xlim()[1] * 1.8)
-    axes.set_xlabel("Times as good as the peer, on an emulated CPU")
+    axes.set_xlabel("Times as good as the peer; but for softib run, on an emulated CPU")
     axes.legend(loc="lower right")
     chart.savefig(path, dpi=90, metadata={"Software": None})
 
