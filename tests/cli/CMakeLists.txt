@@ -4,6 +4,7 @@ find_package(ZLIB REQUIRED)
 
 add_executable(cli_tests
   command_line_test.cpp
+  draw_test.cpp
   generate_test.cpp
   handwritten_test.cpp
   listing_test.cpp

@@ -45,6 +45,7 @@ add_library(softib_cli STATIC
   commands/change.cpp
   commands/counter.cpp
   commands/cut_off.cpp
+  commands/draw.cpp
   commands/files.cpp
   commands/inspect.cpp
   commands/link.cpp
@@ -66,6 +67,20 @@ add_library(softib_cli STATIC
   control/socket.cpp
   control/transport.cpp
   control/unix_socket.cpp
+  draw/dragonfly.cpp
+  draw/draw.cpp
+  draw/labels.cpp
+  draw/matrix.cpp
+  draw/place.cpp
+  draw/rows.cpp
+  draw/scene.cpp
+  draw/scene_dot.cpp
+  draw/sideways.cpp
+  draw/style.cpp
+  draw/subject.cpp
+  draw/switches.cpp
+  draw/tiers.cpp
+  draw/torus.cpp
   hints.cpp
   host/host.cpp
   host/kernel.cpp
@@ -92,7 +107,6 @@ add_library(softib_cli STATIC
   update/changes.cpp
   update/edits.cpp
   update/matching.cpp
-  view/draw.cpp
   view/events.cpp
   view/incidents.cpp
   view/json.cpp
@@ -100,8 +114,7 @@ add_library(softib_cli STATIC
   view/reports.cpp
   view/routes.cpp
   view/routes_json.cpp
-  view/table.cpp
-  view/tiers.cpp)
+  view/table.cpp)
 softib_unite(softib_cli)
 target_include_directories(softib_cli PRIVATE ${PROJECT_SOURCE_DIR}/include/uapi)
 # The rules of forwarding are the model's own headers. Both have a control/, and ours comes first.

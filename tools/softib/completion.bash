@@ -75,9 +75,10 @@ _softib() {
 			_softib_command
 			return 0
 		elif [[ $option ]]; then
-			[[ $word == = ]] || option=''
+			# The second word of --path is a node too.
+			[[ $word == = ]] || if [[ $option == --path ]]; then option=--around; else option=''; fi
 		elif [[ $word == -?* ]]; then
-			[[ $word =~ ^--(json|clear|counts|ipoib|no-sm|version|update|dry-run|all)$ ]] || option=$word
+			[[ $word =~ ^--(json|clear|counts|ipoib|no-sm|version|update|dry-run|all|load|loop)$ ]] || option=$word
 		elif [[ ${#path[@]} == 0 || ${path[*]} == generate ]]; then
 			path+=("$word")
 		else
@@ -92,6 +93,8 @@ _softib() {
 	--speed:*) _softib_offer < <(printf '%s\n' SDR DDR QDR FDR10 FDR EDR HDR NDR) ;;
 	--width:*) _softib_offer < <(printf '%s\n' 1x 2x 4x 8x 12x) ;;
 	--mtu:*) _softib_offer < <(printf '%s\n' 256 512 1024 2048 4096) ;;
+	--around:* | --path:*) _softib_offer < <(_softib_nodes) ;;
+	--layout:*) _softib_offer < <(printf '%s\n' auto tiers groups matrix) ;;
 	--hosts:*) [[ ${path[0]} != draw ]] || _softib_offer <<<$'auto\nshow\nfold' ;;
 	:-*) _softib_offer < <(_softib_help | sed -nE 's/^  (-.,)?(--[a-z-]+).*/\2/p') ;;
 	:*) _softib_argument ;;

@@ -8,6 +8,7 @@
 #include "commands/capture.hpp"
 #include "commands/change.hpp"
 #include "commands/counter.hpp"
+#include "commands/draw.hpp"
 #include "commands/files.hpp"
 #include "commands/inspect.hpp"
 #include "commands/link.hpp"
@@ -385,11 +386,25 @@ void add_capture_and_ping(CLI::App& app) {
 void add_draw(CLI::App& app) {
   Command<DrawOptions> draw(app, "draw", "Draw the fabric, or a topology file, with Graphviz",
                             "  softib draw -o fabric.svg\n"
+                            "  softib draw --load -o load.png\n"
+                            "  softib draw --path host1 host9 -o path.png\n"
                             "  softib draw cluster.topo | dot -Tpng > cluster.png");
   draw.argument("FILE", draw->file, "A topology file to draw instead of the live fabric");
   draw.option("-o,--output", "FILE", draw->output, "Write a .svg, .png, .pdf or .dot file");
   draw.option("--hosts", "STYLE", draw->hosts,
               "show each host, fold hosts into their switch, or auto: fold more than 32");
+  draw.option("--layout", "LAYOUT", draw->layout,
+              "tiers, groups, matrix, or auto: by the fabric's shape and size");
+  draw.option("--around", "NODE", draw->around,
+              "Draw only this node and its neighbours, with ports");
+  draw.option("--path", "FROM TO", draw->path, "Draw the route between two nodes or ports")
+      ->type_size(2)
+      ->expected(1)
+      ->allow_extra_args(false)
+      ->multi_option_policy(CLI::MultiOptionPolicy::Throw)
+      ->default_str("");
+  draw.flag("--load", draw->load, "Colour each cable by the paths that cross it");
+  draw.flag("--loop", draw->loop, "Draw a credit loop; fail if there is none");
 }
 
 void add_other_commands(CLI::App& app) {

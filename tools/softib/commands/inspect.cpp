@@ -2,21 +2,17 @@
 #include "commands/inspect.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <iterator>
 #include <set>
 #include <utility>
 
 #include "commands/address.hpp"
 #include "commands/cut_off.hpp"
-#include "commands/files.hpp"
 #include "control/fabric.hpp"
-#include "error.hpp"
 #include "output.hpp"
 #include "text.hpp"
 #include "topology/select.hpp"
 #include "topology/writer.hpp"
-#include "view/draw.hpp"
 #include "view/incidents.hpp"
 #include "view/json.hpp"
 #include "view/table.hpp"
@@ -29,35 +25,6 @@ Topology live_topology() {
   Progress progress;
   progress.show("Reading the fabric");
   return fabric.snapshot();
-}
-
-Topology file_topology(const std::string& path) {
-  TopologyFile file = read_and_warn(path);
-  if (file.scenario && file.scenario->attached) {
-    name_devices(file.topology, *file.scenario->attached);
-  }
-  return std::move(file.topology);
-}
-
-HostStyle host_style(const std::string& word) {
-  if (word == "auto") {
-    return HostStyle::kAuto;
-  }
-  if (word != "show" && word != "fold") {
-    throw UsageError("--hosts takes auto, show or fold, not \"{}\"", word);
-  }
-  return word == "show" ? HostStyle::kShow : HostStyle::kFold;
-}
-
-std::string picture_format(const std::string& path) {
-  const std::string extension = lower(std::filesystem::path(path).extension().string());
-  if (extension.empty() || extension == ".dot" || extension == ".gv") {
-    return "dot";
-  }
-  if (extension != ".svg" && extension != ".png" && extension != ".pdf") {
-    throw UsageError("can't tell the format of \"{}\"; end it in .svg, .png, .pdf or .dot", path);
-  }
-  return extension.substr(1);
 }
 
 }  // namespace
@@ -137,20 +104,6 @@ void run(const SaveOptions& options) {
     tell(fmt::format("warning: left out {} to other machines; ibnetdiscover sees the whole subnet",
                      count_of(topology.remotes.size(), "cable")));
   }
-}
-
-void run(const DrawOptions& options) {
-  const HostStyle style = host_style(options.hosts);
-  const std::string format = picture_format(options.output);
-  const std::string dot =
-      draw_dot(options.file.empty() ? live_topology() : file_topology(options.file), style);
-  if (format == "dot") {
-    Output(options.output).write(dot);
-    return;
-  }
-  Progress progress;
-  progress.show("Rendering " + options.output);
-  render_with_graphviz(dot, options.output, format);
 }
 
 }  // namespace softib::cli

@@ -25,11 +25,4 @@ struct SaveOptions {
 };
 void run(const SaveOptions& options);
 
-struct DrawOptions {
-  std::string file;  // empty for the live fabric
-  std::string output = "-";
-  std::string hosts = "auto";
-};
-void run(const DrawOptions& options);
-
 }  // namespace softib::cli
