@@ -2,6 +2,7 @@
 // The host's two sockets, with clients that behave and clients that don't.
 #include <fcntl.h>
 #include <gtest/gtest.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <sys/resource.h>
 
@@ -21,6 +22,28 @@ std::vector<nlmsghdr> headers_in(const std::string& datagram) {
     headers.push_back(parse<nlmsghdr>(datagram, offset));
   }
   return headers;
+}
+
+// A UDP port of the loopback address that is taken while this lives.
+struct TakenPort {
+  TakenPort() {
+    socklen_t size = sizeof(address);
+    checked(bind(fd.get(), reinterpret_cast<sockaddr*>(&address), size), "bind");
+    getsockname(fd.get(), reinterpret_cast<sockaddr*>(&address), &size);
+  }
+
+  Fd fd{socket(AF_INET, SOCK_DGRAM, 0)};
+  sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
+};
+
+std::string cable_port_2(std::uint64_t guid, const sockaddr_in& own, const sockaddr_in& peer) {
+  return command(SOFTIB_NL_CMD_REMOTE_SET,
+                 of_node(guid) + attribute(SOFTIB_NL_A_PORT_NUM, raw(std::uint8_t{2})) +
+                     nest(SOFTIB_NL_A_REMOTE,
+                          attribute(SOFTIB_NL_REMOTE_LISTEN_ADDRESS, raw(own.sin_addr)) +
+                              attribute(SOFTIB_NL_REMOTE_LISTEN_PORT, raw(ntohs(own.sin_port))) +
+                              attribute(SOFTIB_NL_REMOTE_PEER_ADDRESS, raw(peer.sin_addr)) +
+                              attribute(SOFTIB_NL_REMOTE_PEER_PORT, raw(ntohs(peer.sin_port)))));
 }
 
 class Sockets : public testing::Test {
@@ -177,6 +200,23 @@ TEST_F(Sockets, DetachingOrLoadingTakesAPortFromItsProgram) {
 
   ASSERT_EQ(status_in(control.ask(load_pairs(4))), 0);
   EXPECT_TRUE(replaced.dropped() && replaced.shared->removed != 0);
+}
+
+TEST_F(Sockets, ACableOverUdpCarriesMads) {
+  TakenPort near;
+  TakenPort far;
+  const std::string refusal = control.ask(cable_port_2(0x100, near.address, far.address));
+  EXPECT_EQ(status_in(refusal), -EADDRINUSE);
+  EXPECT_NE(refusal.find("is in use"), std::string::npos);
+
+  near.fd = Fd();
+  ASSERT_EQ(status_in(control.ask(cable_port_2(0x100, near.address, far.address))), 0);
+  far.fd = Fd();
+  ASSERT_EQ(status_in(control.ask(cable_port_2(0x900, far.address, near.address))), 0);
+  for (int step = 0; step < 100 && describe("softib0").ports[1].attr.state == 1; ++step) {
+    sim::run_for(50 * kMillisecondNs);
+  }
+  EXPECT_EQ(RawPort(rig, "softib0", kDirectedClient, 2).probe({2}), 0x900U);
 }
 
 TEST_F(Sockets, AProgramThatDiesFreesItsMethodsAndItsLastMadGoesOut) {

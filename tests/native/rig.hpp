@@ -55,9 +55,10 @@ inline Call call_for(Call::Kind kind, std::string_view ca, std::uint32_t number 
 
 // An open port with agent 0 registered.
 struct RawPort : Client {
-  RawPort(Rig& its_rig, const char* ca, const mad::Registration& registration = kDirectedClient)
+  RawPort(Rig& its_rig, const char* ca, const mad::Registration& registration = kDirectedClient,
+          std::uint32_t port = 0)
       : Client(its_rig, kUmadSocket) {
-    send(raw(call_for(Call::Kind::kOpen, ca)));
+    send(raw(call_for(Call::Kind::kOpen, ca, port)));
     rig.settle();
     std::array<int, kPassedCount> fds{};
     alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(fds))> control{};
