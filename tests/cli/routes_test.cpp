@@ -338,6 +338,11 @@ TEST(Against, ReadsItsOwnJsonAndSaysWhatChangedEachWay) {
           HasSubstr("Got better:\n  most paths on a cable between switches: from 12 to 6\n"),
           HasSubstr("Got worse:\n  unreachable pairs: from 0 to 2\n")));
 
+  Score grown = before;
+  grown.pairs = 90;
+  std::ranges::for_each(grown.loads, [](auto& each) { each.second.paths += 4; });
+  EXPECT_TRUE(Comparison(before, grown).worse.empty());
+
   for (const auto& [text, cause] : {std::pair("{\"version\": 2}", "is of version 2"),
                                     std::pair("{\"version\": 1}", "'pairs' not found"),
                                     std::pair("{\n56 pairs", "at line 2")}) {

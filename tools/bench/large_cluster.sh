@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # For the groups that manage a cluster of 5,000 nodes.
 
 # Without the shared topologies, a fat tree stands in.
@@ -23,6 +23,12 @@ start_until() {
 	exec {output}<"$1.out"
 	timeout 600 grep -q -m 1 "$2" <&"$output" || fail "$1 never printed '$2'"
 	cat <&"$output" &>/dev/null &
+}
+
+# start_softib OPTION...: its programs run outside it, as ibsim's do, with what softib.env has.
+start_softib() {
+	start_until softib '^ready' softib run "$@" -- sh -c \
+		'printf "%s\n" "SOFTIB_RUN=$SOFTIB_RUN" "LD_PRELOAD=$LD_PRELOAD" >softib.env; echo ready; exec sleep 1000'
 }
 
 # A container may have nobody to reap it.

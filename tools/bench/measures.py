@@ -70,6 +70,8 @@ ROWS = [
     beside_ibsim("softib run: memory", "MiB", "run_memory", 3),
     Row("softib run: to a prompt", "s", "run_prompt/softib", "run_prompt/opensm", "OpenSM", True, 0.5),
     Row("softib run: CPU of 40,000", "ms/1,000", "run_scale/large", "run_scale/small", "4,000", True, 1),
+    Row("softib routes: all pairs", "s", "routes/softib", "routes/ibdmchk", "ibdmchk", True, 10),
+    Row("softib routes: memory", "MiB", "routes_memory/softib", most_value=500),
     *(Row(f"Native: {v}, 8 B", "ns", f"native_message/{v}") for v in VERBS),
     Row("Native: one more hop, there and back", "ns", "native_hop/softib"),
     Row("Native: MAD and reply", "ns", "native_mad/softib"),

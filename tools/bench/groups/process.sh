@@ -22,12 +22,6 @@ count_nodes() {
 	grep -Ec '^(Switch|Ca)\b'
 }
 
-# start_softib OPTION...: its programs run outside it, as ibsim's do, with what softib.env has.
-start_softib() {
-	start_until softib '^ready' softib run "$@" -- sh -c \
-		'printf "%s\n" "SOFTIB_RUN=$SOFTIB_RUN" "LD_PRELOAD=$LD_PRELOAD" >softib.env; echo ready; exec sleep 1000'
-}
-
 start_ibsim() {
 	start_until ibsim ready env "IBSIM_SOCKNAME=softib-bench-$$" \
 		stdbuf -oL ibsim -s -n -N 5400 -S 900 -P 35000 cluster.topo

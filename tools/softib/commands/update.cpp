@@ -82,8 +82,8 @@ std::vector<Attachment> more_devices(const Topology& after, std::vector<Attachme
     }
   }
   // Chosen names go first, or a default one might take them.
-  std::ranges::stable_partition(wanted,
-                                [](const Attachment& each) { return !each.device.empty(); });
+  std::stable_partition(wanted.begin(), wanted.end(),
+                        [](const Attachment& each) { return !each.device.empty(); });
   return wanted;
 }
 

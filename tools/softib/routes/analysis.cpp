@@ -65,8 +65,11 @@ Comparison::Comparison(const Score& before, const Score& now) : pairs_before(bef
     fewer_is_better("credit_loops", "credit loops", before.credit_loops, now.credit_loops);
   }
   fewer_is_better("max_hops", "most switches crossed", before.max_hops, now.max_hops);
-  fewer_is_better("longer", "paths longer than need be", before.longer, now.longer);
-  fewer_is_better("peak", "most paths on a cable between switches", before.peak(), now.peak());
+  // These two grow with the hosts, however well they are routed.
+  if (before.pairs == now.pairs) {
+    fewer_is_better("longer", "paths longer than need be", before.longer, now.longer);
+    fewer_is_better("peak", "most paths on a cable between switches", before.peak(), now.peak());
+  }
   if (std::abs(now.bisection - before.bisection) > kBisectionNoise) {
     (now.bisection > before.bisection ? better : worse)
         .push_back({"bisection", "effective bisection bandwidth", before.bisection, now.bisection});

@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash disable=SC2016
+# "softib routes" on live tables, beside ibdmchk on OpenSM's dumps of the same ones.
+# shellcheck source=../large_cluster.sh
+. "$TOP/tools/bench/large_cluster.sh"
+
+set_up() {
+	write_topology
+	start_softib cluster.topo --attach 1 --no-sm
+	mapfile -t settings <softib.env
+	# These flags ask for the dumps, of which that of multicast is the last.
+	echo 'log_flags 0x43' >opensm.conf
+	mkdir sm
+	start_until opensm 'SUBNET UP' env OSM_CACHE_DIR=sm OSM_TMP_DIR=sm "${settings[@]}" \
+		opensm -s 0 -f stdout -d 2 -F opensm.conf
+	eventually test -f sm/opensm.mcfdbs
+}
+
+# Its status is 1 if it finds a loop.
+check_routes() {
+	/usr/bin/time -q -f %M -o kib env "${settings[@]}" softib routes >routes 2>/dev/null || true
+	expect_output 'all are reachable' cat routes
+}
+
+# Debian's build crashes once it has printed its verdict.
+check_dumps() {
+	(ibdmchk -s sm/opensm-subnet.lst -f sm/opensm.fdbs -m sm/opensm.mcfdbs >verdict || true) 2>/dev/null
+	expect_output 'redit loops? (found|in routing)' cat verdict
+}
+
+run_round() {
+	sample routes softib seconds_for check_routes
+	sample routes_memory softib awk '{ print $1 / 1024 }' kib
+	sample routes ibdmchk seconds_for check_dumps
+	expect_equal "$(grep -c '^No credit loop' routes)" "$(grep -c 'no credit loops found' verdict)"
+}
+
+finish() {
+	stop opensm
+	stop softib
+}
