@@ -43,7 +43,7 @@ set(versions ${CMAKE_CURRENT_SOURCE_DIR}/umad/libibumad.map)
 set_target_properties(softib_umad PROPERTIES
   OUTPUT_NAME ibumad SUFFIX .so.3 CXX_VISIBILITY_PRESET hidden LINK_DEPENDS ${versions})
 target_compile_options(softib_umad PRIVATE
-  -fno-exceptions -fno-rtti -fasynchronous-unwind-tables -U_GLIBCXX_ASSERTIONS)
+  -fno-exceptions -fno-rtti -fasynchronous-unwind-tables -U_GLIBCXX_ASSERTIONS -D_GLIBCXX_NO_ASSERTIONS)
 target_link_options(softib_umad PRIVATE -nodefaultlibs LINKER:--version-script=${versions}
   LINKER:-z,defs LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 target_link_libraries(softib_umad PRIVATE softib_native_headers Threads::Threads c gcc)
