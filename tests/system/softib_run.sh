@@ -209,6 +209,36 @@ test_runs_side_by_side_and_nested_have_their_own_fabrics() {
 	expect_equal "$(softib run 3.topo -- sh -c 'softib run 5.topo -- ibhosts | wc -l; ibhosts | wc -l' | xargs)" '5 3'
 }
 
+# A port on which nothing on this machine listens.
+free_udp_port() {
+	local port=$((20000 + RANDOM % 10000))
+
+	while grep -qs ":$(printf %04X $port) " /proc/net/udp{,6}; do
+		((++port))
+	done
+	echo $port
+}
+
+test_a_cable_joins_two_runs() {
+	local address
+
+	address=$(free_udp_port)
+	export NEAR=127.0.0.1:$address FAR=127.0.0.2:$address
+	printf '%s\n' 'Switch 4 "far"' '[1] "host"[1]' '' 'Hca 1 "host"' '[1] "far"[1]' >far.topo
+	softib run far.topo --no-sm -- sh -ec 'softib cable far/4 --listen $FAR --peer $NEAR; sleep 1000' &
+	softib run -- sh -ec 'softib cable "$(softib show --json | jq -r .nodes[0].guid)/9" \
+			--listen $NEAR --peer $FAR
+		until saquery -N | grep -q "\.host$"; do sleep 0.05; done
+		ibhosts' >out
+	expect_equal "$(grep -c ^Ca out)" 3
+}
+
+test_it_can_be_the_first_process_of_a_container() {
+	unshare --pid --fork --mount-proc true || skip "this user can't make namespaces"
+	expect_exit 4 unshare --pid --fork --mount-proc softib run -- sh -ec 'sminfo; sleep 1000 & exit 4'
+	expect_status 1 'needs /proc, mounted for its own' unshare --pid --fork softib run -- true
+}
+
 test_a_nested_run_ends_with_the_outer_one() {
 	softib run -- softib run -- sh -c 'trap "" TERM HUP; echo "$SOFTIB_RUN" >ready; exec sleep 1000' &
 	FRONT=$!

@@ -45,6 +45,15 @@ void append_to_path(const std::string& directory) {
   }
 }
 
+fs::path own_program() {
+  // Processes are found in there too, so that of another PID namespace won't do.
+  if (std::error_code missing;
+      fs::read_symlink("/proc/self", missing) != std::to_string(getpid())) {
+    throw Error("`softib run` needs /proc, mounted for its own PID namespace");
+  }
+  return fs::read_symlink("/proc/self/exe");
+}
+
 // Where "make install" puts them, or else the build.
 fs::path find_parts(const fs::path& self) {
   const fs::path above = self.parent_path().parent_path();
@@ -87,7 +96,7 @@ std::string other_preloads() {
 
 }  // namespace
 
-Environment::Environment() : self_(fs::read_symlink("/proc/self/exe")), parts_(find_parts(self_)) {
+Environment::Environment() : self_(own_program()), parts_(find_parts(self_)) {
   if (variable("PATH").empty()) {
     set_variable("PATH", "/usr/local/bin:/usr/bin:/bin");
   }

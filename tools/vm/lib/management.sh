@@ -45,5 +45,7 @@ unpack_management() {
 # fetch_management DIR: it is whole once it exists.
 fetch_management() {
 	has_apt || die "fetching packages takes apt; install opensm and infiniband-diags"
+	mkdir -p "${1%/*}" 2>/dev/null && [[ -w ${1%/*} ]] ||
+		die "cannot write to ${1%/*}, to fetch OpenSM and the diagnostics; set XDG_CACHE_HOME"
 	locked "$1.lock" unpack_management "$1"
 }
