@@ -3,6 +3,7 @@
 #include <softib/fabric.h>
 
 #include <array>
+#include <softib/counter_names.hpp>
 
 #include "api/lookup.hpp"
 #include "fabric/topology/attached_ca.hpp"
@@ -10,40 +11,6 @@
 namespace softib::fabric {
 namespace {
 
-constexpr std::array kCounterNames{
-    "PortXmitData",
-    "PortRcvData",
-    "PortXmitPkts",
-    "PortRcvPkts",
-    "PortUnicastXmitPkts",
-    "PortUnicastRcvPkts",
-    "PortMulticastXmitPkts",
-    "PortMulticastRcvPkts",
-    "SymbolErrorCounter",
-    "LinkErrorRecoveryCounter",
-    "LinkDownedCounter",
-    "PortRcvErrors",
-    "PortRcvRemotePhysicalErrors",
-    "PortRcvSwitchRelayErrors",
-    "PortXmitDiscards",
-    "PortXmitConstraintErrors",
-    "PortRcvConstraintErrors",
-    "LocalLinkIntegrityErrors",
-    "ExcessiveBufferOverrunErrors",
-    "VL15Dropped",
-    "PortXmitWait",
-    "QP1Dropped",
-    "PortLocalPhysicalErrors",
-    "PortMalformedPktErrors",
-    "PortBufferOverrunErrors",
-    "PortDLIDMappingErrors",
-    "PortVLMappingErrors",
-    "PortLoopingErrors",
-    "PortInactiveDiscards",
-    "PortNeighborMTUDiscards",
-    "PortSwLifetimeLimitDiscards",
-    "PortSwHOQLifetimeLimitDiscards",
-};
 static_assert(kCounterNames.size() == SOFTIB_COUNTER_COUNT);
 
 template <typename Set>

@@ -2,6 +2,8 @@
 // hw.h's entry points.
 #include <softib/hw.h>
 
+#include <softib/counter_names.hpp>
+
 #include "hca/cq.hpp"
 #include "hca/hca.hpp"
 #include "hca/path.hpp"
@@ -15,30 +17,6 @@ using softib::to_errno;
 
 constexpr int kInvalid = to_errno(softib::Error::kInvalid);
 
-// By softib_hw_counter.
-constexpr std::array kHwCounterNames{
-    "rx_write_requests",
-    "rx_read_requests",
-    "rx_atomic_requests",
-    "out_of_buffer",
-    "out_of_sequence",
-    "duplicate_request",
-    "rnr_nak_retry_err",
-    "packet_seq_err",
-    "implied_nak_seq_err",
-    "local_ack_timeout_err",
-    "resp_local_length_error",
-    "resp_cqe_error",
-    "req_cqe_error",
-    "req_remote_invalid_request",
-    "req_remote_access_errors",
-    "resp_remote_access_errors",
-    "resp_cqe_flush_error",
-    "req_cqe_flush_error",
-    "req_transport_retries_exceeded",
-    "req_rnr_retries_exceeded",
-    "roce_adp_retrans",
-};
 static_assert(kHwCounterNames.size() == SOFTIB_HW_COUNTER_COUNT);
 
 hca::Hca& model(softib_hw* hw) { return *static_cast<hca::Hca*>(hw); }
