@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # The softib command against a live fabric.
 runs_on native default
 kernel_tests test_show_and_save_give_the_live_state test_only_looking_is_free_of_privilege
