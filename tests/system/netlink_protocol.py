@@ -12,7 +12,6 @@ import struct
 import subprocess
 import unittest
 from pathlib import Path
-from typing import Callable
 
 LOAD_BEGIN, LOAD_ADD, LOAD_COMMIT, LINK_SET, COUNTER_SET = 4, 5, 6, 9, 12
 A_NODE, A_CABLE, A_ATTACH, A_NODE_GUID, A_PORT_NUM, A_PLUGGED, A_COUNTER = 5, 7, 8, 9, 10, 12, 14
@@ -20,7 +19,7 @@ ROUTES_GET, A_DEVICE, A_ROUTES = 22, 11, 19
 FABRIC_GET, NODE_GET, UPDATE, A_GENERATION, A_EDIT, A_SEARCH = 1, 2, 24, 2, 20, 24
 A_EVENT, A_EVENT_COUNT = 25, 26
 ADD_NODE, CHANGE_NODE, REMOVE_NODE = 1, 2, 3
-NEW_USER, NEW_NET = 0x10000000, 0x40000000
+NOBODY, NEW_USER, NEW_NET = 65534, 0x10000000, 0x40000000
 NESTED = 0x8000
 HOST1 = 0x0600000300000100
 
@@ -94,13 +93,14 @@ class Control(socket.socket):
         return -struct.unpack_from("i", ack, 16)[0], text
 
 
-def opened_after(change: Callable[[], object], group: bytes) -> Control | None:
-    """A socket that a child has opened and joined to a group, or None if it was not let in."""
+def listener(group: bytes, uid: int, namespaces: int) -> Control | None:
+    """A socket that a child has joined to a group, as a user in new namespaces; or None if refused."""
     here, there = socket.socketpair()
     with here, there:
         if (child := os.fork()) == 0:
             try:
-                change()
+                os.setuid(uid)
+                assert ctypes.CDLL(None).unshare(namespaces) == 0
                 (control := Control()).join(group)
                 socket.send_fds(there, [b"joined"], [control.fileno()])
             except PermissionError:
@@ -116,10 +116,6 @@ def opened_after(change: Callable[[], object], group: bytes) -> Control | None:
     os.dup2(fds[0], control.fileno())
     os.close(fds[0])
     return control
-
-
-def unshare(flags: int) -> None:
-    assert ctypes.CDLL(None).unshare(flags) == 0
 
 
 class Protocol(unittest.TestCase):
@@ -206,7 +202,7 @@ class Protocol(unittest.TestCase):
             self.assertEqual(shown.read_bytes().strip(), name)
 
     def test_anyone_anywhere_hears_the_events_and_can_tell_what_was_lost(self) -> None:
-        reader = opened_after(lambda: (os.setuid(65534), unshare(NEW_USER | NEW_NET)), b"events")
+        reader = listener(b"events", NOBODY, NEW_USER | NEW_NET)
         assert reader
         self.enterContext(reader)
         come_and_go = edit(ADD_NODE, node(1)), edit(REMOVE_NODE, node(1))
@@ -224,9 +220,9 @@ class Protocol(unittest.TestCase):
         self.assertEqual(struct.unpack("Q", self.control.fabric()[A_EVENT_COUNT]), (start + 42,))
 
     def test_only_the_real_administrator_hears_of_incidents(self) -> None:
-        self.assertIsNone(opened_after(lambda: os.setuid(65534), b"incidents"))
-        real = opened_after(lambda: unshare(NEW_NET), b"incidents")
-        pretender = opened_after(lambda: unshare(NEW_USER | NEW_NET), b"incidents")
+        self.assertIsNone(listener(b"incidents", NOBODY, 0))
+        real = listener(b"incidents", 0, NEW_NET)
+        pretender = listener(b"incidents", NOBODY, NEW_USER | NEW_NET)
         assert real and pretender
         with real, pretender:
             # The leaf has no port 30, so it drops this.
