@@ -32,10 +32,6 @@ void describe(Port& port, softib_port_state& state) {
   }
 }
 
-bool is_alphanumeric(char c) {
-  return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-}
-
 bool has_words(const NodeDescription& description, const char* words) {
   const auto at = [&](std::size_t i) { return i < description.size() ? description[i] : '\0'; };
   for (std::size_t start = 0; at(start) != '\0'; ++start) {

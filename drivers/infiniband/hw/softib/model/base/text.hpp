@@ -11,6 +11,10 @@
 
 namespace softib {
 
+constexpr bool is_alphanumeric(char c) {
+  return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
+}
+
 // Parts of a text, besides strings and decimal numbers.
 struct Hex {
   std::uint64_t value;

@@ -10,10 +10,6 @@ bool same(const char* one, const char* other) {
   return one != nullptr && other != nullptr && __builtin_strcmp(one, other) == 0;
 }
 
-bool is_alphanumeric(char c) {
-  return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
-}
-
 // A name becomes a directory, and ib_core takes it as a format.
 bool check_spelling(const char* name, Outcome& outcome) {
   const char* end = name + __builtin_strlen(name);
