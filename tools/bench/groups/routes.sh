@@ -32,7 +32,7 @@ run_round() {
 	sample routes softib seconds_for check_routes
 	sample routes_memory softib awk '{ print $1 / 1024 }' kib
 	sample routes ibdmchk seconds_for check_dumps
-	expect_equal "$(grep -c '^No credit loop' routes)" "$(grep -c 'no credit loops found' verdict)"
+	expect_equal "$(grep -c '^No credit loop' routes || true)" "$(grep -c 'no credit loops found' verdict || true)"
 }
 
 finish() {
