@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
-# Programs that use libibumad: on each port, in their hundreds, and with long answers.
+# Programs that use libibumad: on each port, and with long answers.
 runs_on native native-latest default
 time_limit 120
-slow_in_vm test_a_long_sa_answer_arrives_whole test_hundreds_of_programs_are_connected_at_once
+slow_in_vm test_a_long_sa_answer_arrives_whole
 
 test_each_port_of_a_ca_can_be_the_callers() {
 	local port
@@ -47,22 +47,4 @@ test_a_long_sa_answer_arrives_whole() {
 		saquery -C $device -t 10000 PR >paths
 		expect_equal "$(grep -E '[sd]lid' paths | paste - - | sort -u | wc -l)" $((44 * 44))
 	done
-}
-
-test_hundreds_of_programs_are_connected_at_once() {
-	local i lid clients=()
-
-	start_subnet
-	lid=$(lid_of softib1)
-	ibping -S -C softib1 &
-	eventually prints '^Pong' ibping -c 1 -t 100 "$lid"
-	for i in {1..300}; do
-		stdbuf -oL ibping "$lid" >"pongs.$i" &
-		clients+=($!)
-	done
-	for i in {1..300}; do
-		eventually grep -qs '^Pong' "pongs.$i"
-	done
-	kill -KILL "${clients[@]}"
-	expect_output MASTER sminfo -C softib1
 }

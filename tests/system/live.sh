@@ -5,8 +5,10 @@
 . "$TOP/tests/harness/diamond.sh"
 # shellcheck source=tests/harness/workload.sh
 . "$TOP/tests/harness/workload.sh"
-runs_on default debug
+runs_on native default debug
+kernel_tests test_transfers_outlast_a_new_leaf_a_moved_cable_and_a_new_spine
 short_run test_transfers_outlast_a_new_leaf_a_moved_cable_and_a_new_spine
+slow_in_vm test_opensm_finds_the_leaf_that_an_update_adds
 time_limit 180
 
 # The fat tree of fat_tree: its spines' GUIDs, and which of their ports leads to leaf2.
@@ -127,6 +129,18 @@ has_seen() {
 	(($(jq -c "select($2)" events | wc -l) >= $1))
 }
 
+test_opensm_finds_the_leaf_that_an_update_adds() {
+	start_fabric hcas=0
+	fat_tree | softib load - --attach host1,host3
+	start_diamond
+	LEAVES=3
+	fat_tree >next.topo
+	expect_output '^Updated: 3 nodes added, 4 cables added$' softib load next.topo --update
+	softib wait
+	diff <(cable_ends <next.topo) <(ibnetdiscover | cable_ends)
+	softib ping host1 host6
+}
+
 test_watch_tells_what_happens() {
 	local all
 
@@ -160,20 +174,24 @@ test_watch_tells_what_happens() {
 
 	stop_sm
 	softib watch 2>/dev/null | true
-	rmmod softib
-	wait "$all"
-	expect_match "$(<events.err)" 'the fabric has gone'
+	if has_kernel; then
+		rmmod softib
+		wait "$all"
+		expect_match "$(<events.err)" 'the fabric has gone'
+	fi
 	! has_seen 1 '.event == "lost"' || fail "a reader that kept up lost events"
 }
 
 test_a_stopped_watcher_is_told_how_much_it_lost() {
-	local events
+	local events round rounds=2
 
-	modprobe softib hcas=0
+	# The native host has a longer queue.
+	has_kernel || rounds=4
+	start_fabric hcas=0
 	softib generate fat-tree --radix 64 | softib load - --attach 0
 	start_watch events --json
 	kill -STOP $WATCH_PID
-	for _ in 1 2; do
+	for ((round = 0; round < rounds; round++)); do
 		softib link 'leaf*' down
 		softib link 'leaf*' up
 	done
@@ -181,7 +199,7 @@ test_a_stopped_watcher_is_told_how_much_it_lost() {
 	eventually grep -q '"lost"' events
 	kill -INT $WATCH_PID
 	wait $WATCH_PID
-	# Each end of 4,096 cables has changed its link and its state four times.
+	# Each end of 4,096 cables changes its link and its state twice in a round.
 	events=$(grep -vc '"lost"' events)
-	expect_equal $((events + $(grep '"lost"' events | jq -s 'map(.value) | add'))) $((4096 * 2 * 2 * 4))
+	expect_equal $((events + $(grep '"lost"' events | jq -s 'map(.value) | add'))) $((4096 * 2 * 2 * 2 * rounds))
 }

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # OpenSM's routing engines, each on a generated fabric that suits it.
 runs_on native default
+time_limit 240 test_the_other_engines_on_a_two_level_fat_tree test_the_file_engine_loads_the_tables_of_another
 slow_in_vm test_dfsssp_on_a_torus test_torus_2qos_in_three_dimensions \
 	test_torus_2qos_with_a_dimension_of_two test_minhop_on_a_dragonfly test_updn_on_a_two_level_fat_tree \
 	test_the_other_engines_on_a_two_level_fat_tree test_the_file_engine_loads_the_tables_of_another

@@ -53,7 +53,7 @@ Waiter::Waiter(const std::string& timeout)
     : timeout_(parse_timeout_ns(timeout)), deadline_(Clock::now() + timeout_) {}
 
 void Waiter::until(const std::function<std::string()>& missing, const Pause& pause) const {
-  constexpr Clock::duration kShortestPause = std::chrono::microseconds(500);
+  constexpr Clock::duration kShortestPause = std::chrono::microseconds(200);
   constexpr Clock::duration kLongestPause = std::chrono::milliseconds(50);
   const Clock::time_point began = Clock::now();
   Progress progress;
@@ -72,7 +72,7 @@ void Waiter::until(const std::function<std::string()>& missing, const Pause& pau
     // A short wait is drawn out only by a fraction. But a look at a large fabric is dear, and the
     // subnet manager needs the CPU.
     const Time earliest =
-        std::min(deadline_, now + std::clamp((now - began) / 16, kShortestPause, kLongestPause) +
+        std::min(deadline_, now + std::clamp((now - began) / 32, kShortestPause, kLongestPause) +
                                 4 * (now - start));
     pause ? pause(earliest, deadline_) : std::this_thread::sleep_until(earliest);
   }
