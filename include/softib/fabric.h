@@ -671,8 +671,8 @@ uint64_t softib_fabric_query_growth(struct softib_fabric *fabric,
 /**
  * struct softib_event - something that has happened
  * @name: in static storage. With no value: node_added, node_removed,
- *	node_changed; connected, disconnected and fault, at one end of a cable;
- *	link_up and link_down, at each; sm_started, sm_stopped and p_keys. With
+ *	node_changed; connected, disconnected, fault, link_up and link_down, at
+ *	each end of a cable; sm_started, sm_stopped and p_keys. With
  *	one: port_state, lid, sm_lid, trap; routes and multicast_routes, with the
  *	first LID of a block that has changed; incident, with the count since the
  *	last one like it, which comes at most once a second

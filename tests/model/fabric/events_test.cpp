@@ -78,7 +78,7 @@ TEST_F(Events, ASubnetManagerIsSeenToStartAndToGoWithItsAdapter) {
   EXPECT_EQ(heard().front(), "sm_stopped node3/1 no longer runs a subnet manager");
 }
 
-TEST_F(Events, AnUpdateNamesEachNodeAndCableOnce) {
+TEST_F(Events, AnUpdateNamesEachNodeAndBothEndsOfEachCable) {
   ASSERT_EQ(
       try_update(fabric,
                  {remove_node(nodes[far].guid), rename_node(nodes[near].guid, "renamed"),
@@ -91,8 +91,10 @@ TEST_F(Events, AnUpdateNamesEachNodeAndCableOnce) {
   });
   EXPECT_EQ(lines,
             (Lines{R"(disconnected node2/2 from port 1 of "node5" (0x0000000000000600))",
+                   R"(disconnected node5/1 from port 2 of "node2" (0x0000000000000300))",
                    "node_removed node5/0 is removed",
                    R"(node_changed renamed/0 was called "node4")", "node_added new/0 is added",
+                   R"(connected new/1 to port 4 of "node1" (0x0000000000000200))",
                    R"(connected node1/4 to port 1 of "new" (0x0000000000009000))"}));
 }
 

@@ -128,7 +128,7 @@ class LaneGraph {
       std::ranges::transform(ring, std::back_inserter(loop.hops),
                              [&](Vertex each) { return lanes_[each]; });
       finder.remove(reverse);
-      finder.remove(std::move(ring));
+      finder.remove(ring);
     }
     return found;
   }

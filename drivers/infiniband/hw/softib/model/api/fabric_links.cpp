@@ -25,7 +25,7 @@ Error check_flap(const softib_fault& fault, softib_error* error) {
   return Error::kNone;
 }
 
-Error set_fault(Port& port, Link& link, const softib_fault& fault, softib_error* error) {
+Error set_fault(Link& link, const softib_fault& fault, softib_error* error) {
   if (fault.loss > SOFTIB_PROBABILITY_ONE || fault.corrupt > SOFTIB_PROBABILITY_ONE) {
     return invalid(error, "a probability is at most 1");
   }
@@ -42,8 +42,12 @@ Error set_fault(Port& port, Link& link, const softib_fault& fault, softib_error*
   }
   const bool sound = (fault.loss | fault.corrupt | fault.delay_ns | fault.flap_period_ns |
                       fault.width | fault.speed) == 0;
-  agent::announce(*port.node, {"fault", port.number},
-                  sound ? "has a sound cable" : "has a faulty cable");
+  for (const Port* end : queued->ends()) {
+    if (end != nullptr) {
+      agent::announce(*end->node, {"fault", end->number},
+                      sound ? "has a sound cable" : "has a faulty cable");
+    }
+  }
   queued->set_fault(fault);
   return Error::kNone;
 }
@@ -118,7 +122,7 @@ int softib_fabric_drain(softib_fabric* fabric, softib_port_id id, bool drained,
 int softib_fabric_set_fault(softib_fabric* fabric, softib_port_id id, const softib_fault* fault,
                             softib_error* error) {
   return with_link(fabric, id, error,
-                   [&](Port& port, Link& link) { return set_fault(port, link, *fault, error); });
+                   [&](Port& /*port*/, Link& link) { return set_fault(link, *fault, error); });
 }
 
 int softib_fabric_add_tap(softib_fabric* fabric, softib_port_id id, const softib_tap_ops* ops,

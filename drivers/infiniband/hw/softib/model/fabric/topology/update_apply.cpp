@@ -9,16 +9,6 @@
 #include "fabric/topology/update.hpp"
 
 namespace softib::fabric {
-namespace {
-
-// Once for each cable, at its first end.
-void announce_cable(const char* name, const char* preposition, const Port& port) {
-  if (const Link& link = *port.link.get(); link.ends()[0] == &port) {
-    agent::announce(*port.node, {name, port.number}, preposition, *link.ends()[1]);
-  }
-}
-
-}  // namespace
 
 void Update::apply() {
   {
@@ -65,10 +55,10 @@ void Update::take_links_out() {
   {
     const Guard guard(fabric_.mutex);
     each_old_link([&](Link& link) {
-      announce_cable("disconnected", "from ", *link.ends()[0]);
       link.ends()[0]->node->settled_counters(*link.ends()[0]);
       for (Port* end : link.ends()) {
         end->link.set(nullptr);
+        agent::announce(*end->node, {"disconnected", end->number}, "from ", *link.far_end(*end));
       }
       link.next_to_go = std::exchange(old_links, &link);
     });
@@ -97,7 +87,7 @@ void Update::put_links_in() {
   each_changed_port([](Port& port) {
     port.link.set(port.next_link);
     port.phy.best = port.next_link->rate();
-    announce_cable("connected", "to ", port);
+    agent::announce(*port.node, {"connected", port.number}, "to ", *peer_of(port));
   });
   each_node([this](Node& node) { power_on(node); });
   each_node([this](Node& node) { widen_support(node, fabric_.defaults().width); });
