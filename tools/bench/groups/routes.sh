@@ -18,8 +18,8 @@ set_up() {
 
 # Its status is 1 if it finds a loop.
 check_routes() {
-	/usr/bin/time -q -f %M -o kib env "${settings[@]}" softib routes >routes 2>/dev/null || true
-	expect_output 'all are reachable' cat routes
+	/usr/bin/time -q -f %M -o kib env "${settings[@]}" softib routes >report 2>/dev/null || true
+	expect_output 'all are reachable' cat report
 }
 
 # Debian's build crashes once it has printed its verdict.
@@ -32,7 +32,7 @@ run_round() {
 	sample routes softib seconds_for check_routes
 	sample routes_memory softib awk '{ print $1 / 1024 }' kib
 	sample routes ibdmchk seconds_for check_dumps
-	expect_equal "$(grep -c '^No credit loop' routes || true)" "$(grep -c 'no credit loops found' verdict || true)"
+	expect_equal "$(grep -c '^No credit loop' report || true)" "$(grep -c 'no credit loops found' verdict || true)"
 }
 
 finish() {
