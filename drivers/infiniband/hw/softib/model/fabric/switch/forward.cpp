@@ -8,6 +8,7 @@
 #include "fabric/journal/drop.hpp"
 #include "fabric/link/link.hpp"
 #include "fabric/switch/mad_packet.hpp"
+#include "fabric/switch/mailroom.hpp"
 
 namespace softib::fabric {
 namespace {
@@ -201,8 +202,11 @@ class Walk {
   [[gnu::always_inline]] Port* relay(Port& in, const Burst& burst) {
     Node& node = *in.node;
     if (!node.is_switch() || burst.dlid == kPermissiveLid) {
-      accept(in, in, burst);
-      return nullptr;
+      Port* onward = carrier_ != nullptr ? carrier_->pass_through(in) : nullptr;
+      if (onward == nullptr) [[likely]] {
+        accept(in, in, burst);
+      }
+      return onward;
     }
     Port* out = look_up(node, burst.dlid);
     if (const rules::Refusal refusal = rules::relay(in, out)) [[unlikely]] {

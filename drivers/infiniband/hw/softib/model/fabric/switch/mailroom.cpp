@@ -19,6 +19,13 @@ constinit LockClass mailroom_class{"softib_mailroom", {}};
 
 Port& end_port_of(Port& port) { return static_cast<Port&>(port.node->end_port(port.number)); }
 
+// Only a switch may pass an SMP from a port to another.
+bool leaves_by_port(const Port& in, RouteStep step) {
+  const Node& node = *in.node;
+  return step.kind == RouteStep::Kind::kByPort && step.target != 0 &&
+         (node.is_switch() ? step.target <= node.port_count : step.target == in.number);
+}
+
 // What an adapter's QP0 or QP1 would have against a burst.
 std::optional<DropReason> refusal(const Port& end, const Burst& burst) {
   if (burst.dest_qp > 1 || is_multicast_lid(burst.dlid)) {
@@ -53,6 +60,19 @@ void Parcel::arrive(Port& port, const Burst& burst) {
   port_ = &port;
   packet_ = burst;
   packet_.payload = Payload(extent_);
+}
+
+Port* Parcel::pass_through(Port& in) {
+  if (!in.node->is_switch() || !mad_.is_directed()) {
+    return nullptr;
+  }
+  const std::uint8_t pointer = mad_.hop_pointer;
+  const RouteStep next = agent::route_step(mad_, true, in.number, false);
+  if (leaves_by_port(in, next)) {
+    return &in.node->port(static_cast<std::uint8_t>(next.target));
+  }
+  mad_.hop_pointer = pointer;
+  return nullptr;
 }
 
 // Sending the MAD on may bring it to another node's agent, and then it takes another step.
@@ -128,12 +148,8 @@ void Parcel::move(RouteStep step, Runner& runner) {
   Port& in = *std::exchange(port_, nullptr);
   Node& node = *in.node;
   const bool by_lid = step.kind == RouteStep::Kind::kByLid && step.target < kFirstMulticastLid;
-  // Only a switch may pass one from a port to another.
-  const bool by_port =
-      step.kind == RouteStep::Kind::kByPort && step.target != 0 &&
-      (node.is_switch() ? step.target <= node.port_count : step.target == in.number);
   const ReadSection section;
-  if (!by_lid && !by_port) {
+  if (!by_lid && !leaves_by_port(in, step)) {
     return drop(in, packet_,
                 mad_.is_directed() ? DropReason::kBadDirectedRoute : DropReason::kBadMad);
   }

@@ -23,6 +23,9 @@ class Parcel final : public Runnable {
   // The MAD is now at a port, having come in a burst. It takes over a pin on that node.
   void arrive(Port& port, const Burst& burst);
   [[nodiscard]] Node& node() const { return *port_->node; }
+  // The port by which a directed route leaves the switch that it has come to. Null if the MAD must
+  // arrive there, as for its agent. Passing through needs no pin and no step.
+  Port* pass_through(Port& in);
 
   bool step(Runner& runner) override;
   void hand_off() override;
