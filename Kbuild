@@ -14,6 +14,12 @@ layers := $(patsubst $(src)/%,%,$(wildcard $(src)/$(driver)/model/*/))
 softib-y := $(call objects,$(driver)/*.c) $(call objects,$(driver)/control/*.c)
 softib-y += $(addsuffix layer.o,$(layers))
 
+# Each architecture has its own idea of a host bridge's private data, and pci/pci.h knows these two.
+ifneq ($(and $(CONFIG_PCI),$(CONFIG_PCI_DOMAINS),$(CONFIG_X86)$(CONFIG_ARM64)),)
+softib-y += $(call objects,$(driver)/pci/*.c)
+ccflags-y += -DSOFTIB_PCI
+endif
+
 ifeq ($(CONFIG_INFINIBAND_SOFTIB_KUNIT_TEST),m)
 kunit-exports := $(call objects,tests/kunit/exports.c)
 kunit-suites := $(filter-out $(kunit-exports),$(call objects,tests/kunit/*.c))

@@ -14,6 +14,7 @@
 #define SOFTIB_CONTROL_H
 
 #include <softib/fabric.h>
+#include <softib/function.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -124,6 +125,7 @@ struct softib_remote_ends {
  * @listening: whether a group has a member; cheap
  * @multicast: sends a group a message, or loses it. Calls come one at a time
  * @wall_clock_ns: CLOCK_REALTIME
+ * @functions: NULL if the host has no PCI
  *
  * None may call the server. Those up to @remove_remote run under its lock and
  * may sleep. The rest run in process context on any CPU, perhaps under spinning
@@ -149,6 +151,8 @@ struct softib_control_ops {
 	void (*multicast)(void *host, enum softib_group group,
 			  const struct softib_message *message);
 	uint64_t (*wall_clock_ns)(void);
+
+	const struct softib_function_ops *functions;
 };
 
 /* Keeps @ops and @host. The fabric has no nodes at first, and generation 0. */

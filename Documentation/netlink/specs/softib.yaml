@@ -78,6 +78,7 @@ attribute-sets:
       - {name: event-count, type: u64, doc: the last SERIAL of the first group}
       - {name: incident-count, type: u64, doc: and of the second}
       - {name: table, type: nest, nested-attributes: table}
+      - {name: function, type: nest, nested-attributes: function}
   - name: defaults
     doc: What a topology doesn't say. Each is optional.
     attributes:
@@ -89,6 +90,9 @@ attribute-sets:
       - {name: switch-pkeys, type: u16}
       - {name: width, type: u8, doc: lanes}
       - {name: speed, type: u8, enum: speed}
+      - {name: pci, type: flag, doc: attached CAs are PCI functions}
+      - {name: pci-ids, type: flag, doc: with their nodes' own ids}
+      - {name: vfs, type: u8, doc: the most virtual functions of each}
   - name: node
     doc: A load needs GUID, TYPE and PORT_COUNT.
     attributes:
@@ -104,6 +108,8 @@ attribute-sets:
       - {name: enhanced-port0, type: flag}
       - {name: index, type: u32}
       - {name: device, type: string, doc: if it is attached}
+      - {name: function, type: nest, nested-attributes: function}
+      - {name: adapter-guid, type: u64, doc: of the CA whose vSwitch or VF it is}
   - name: port
     doc: >-
       In a load, a PORT gives the addresses of a CA's or router's port or of a switch's port 0, and
@@ -255,6 +261,17 @@ attribute-sets:
       - {name: lid, type: u16}
       - {name: ports, type: binary,
          doc: "a u8 for each LID from a unicast one on, 255 for none; or a group's members"}
+  - name: function
+    doc: A PCI function. A virtual one has only ADDRESS and DEVICE.
+    attributes:
+      - {name: pad, type: pad}
+      - {name: address, type: string, doc: as in sysfs}
+      - {name: device, type: string, doc: the name that a bind gives}
+      - {name: generation, type: u8, doc: of its link at best}
+      - {name: width, type: u8, doc: likewise}
+      - {name: most-generation, type: u8, doc: "that the link trains to, or 0"}
+      - {name: most-width, type: u8, doc: likewise}
+      - {name: fallen, type: flag, doc: off the bus}
 
   - name: node-request
     subset-of: node
@@ -282,6 +299,9 @@ attribute-sets:
   - name: routes-request
     subset-of: routes
     attributes: [{name: next}, {name: alone}]
+  - name: function-request
+    subset-of: function
+    attributes: [{name: most-generation}, {name: most-width}, {name: fallen}]
 
 operations:
   name-prefix: softib-nl-cmd-
@@ -442,6 +462,11 @@ operations:
       doc: dumps a TABLE in each message, for each port that has a link and each part of a switch's routes
       attribute-set: main
       dump: {reply: {attributes: [table]}}
+    - name: function-set
+      doc: gives the PCI function of NODE_GUID the faults of FUNCTION, or without one clears them
+      attribute-set: main
+      flags: [admin-perm]
+      do: {request: {attributes: [node-guid, function]}}
 
 mcast-groups:
   list:

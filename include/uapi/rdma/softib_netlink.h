@@ -167,6 +167,11 @@ enum softib_nl_cmd {
 	 * a switch's routes
 	 */
 	SOFTIB_NL_CMD_TABLES_GET,
+	/*
+	 * gives the PCI function of NODE_GUID the faults of FUNCTION, or without one
+	 * clears them
+	 */
+	SOFTIB_NL_CMD_FUNCTION_SET,
 };
 
 enum softib_nl_attr {
@@ -197,6 +202,7 @@ enum softib_nl_attr {
 	SOFTIB_NL_A_EVENT_COUNT = 26,	/* out: u64, the last SERIAL of the first group */
 	SOFTIB_NL_A_INCIDENT_COUNT = 27,	/* out: u64, and of the second */
 	SOFTIB_NL_A_TABLE = 28,		/* out: nest, softib_nl_table_attr */
+	SOFTIB_NL_A_FUNCTION = 29,	/* nest, softib_nl_function_attr */
 
 	__SOFTIB_NL_A_COUNT,
 	SOFTIB_NL_A_MAX = __SOFTIB_NL_A_COUNT - 1
@@ -211,6 +217,9 @@ enum softib_nl_defaults_attr {
 	SOFTIB_NL_DEFAULTS_SWITCH_PKEYS = 6,	/* u16 */
 	SOFTIB_NL_DEFAULTS_WIDTH = 7,	/* u8, lanes */
 	SOFTIB_NL_DEFAULTS_SPEED = 8,	/* u8, softib_nl_speed */
+	SOFTIB_NL_DEFAULTS_PCI = 9,	/* flag, attached CAs are PCI functions */
+	SOFTIB_NL_DEFAULTS_PCI_IDS = 10,	/* flag, with their nodes' own ids */
+	SOFTIB_NL_DEFAULTS_VFS = 11,	/* u8, the most virtual functions of each */
 
 	__SOFTIB_NL_DEFAULTS_COUNT,
 	SOFTIB_NL_DEFAULTS_MAX = __SOFTIB_NL_DEFAULTS_COUNT - 1
@@ -229,6 +238,8 @@ enum softib_nl_node_attr {
 	SOFTIB_NL_NODE_ENHANCED_PORT0 = 10,	/* flag */
 	SOFTIB_NL_NODE_INDEX = 11,	/* out: u32 */
 	SOFTIB_NL_NODE_DEVICE = 12,	/* out: string, if it is attached */
+	SOFTIB_NL_NODE_FUNCTION = 13,	/* out: nest, softib_nl_function_attr */
+	SOFTIB_NL_NODE_ADAPTER_GUID = 14,	/* out: u64, of the CA whose vSwitch or VF it is */
 
 	__SOFTIB_NL_NODE_COUNT,
 	SOFTIB_NL_NODE_MAX = __SOFTIB_NL_NODE_COUNT - 1
@@ -432,6 +443,20 @@ enum softib_nl_table_attr {
 
 	__SOFTIB_NL_TABLE_COUNT,
 	SOFTIB_NL_TABLE_MAX = __SOFTIB_NL_TABLE_COUNT - 1
+};
+
+/* A PCI function. A virtual one has only ADDRESS and DEVICE. */
+enum softib_nl_function_attr {
+	SOFTIB_NL_FUNCTION_ADDRESS = 2,	/* out: string, as in sysfs */
+	SOFTIB_NL_FUNCTION_DEVICE = 3,	/* out: string, the name that a bind gives */
+	SOFTIB_NL_FUNCTION_GENERATION = 4,	/* out: u8, of its link at best */
+	SOFTIB_NL_FUNCTION_WIDTH = 5,	/* out: u8, likewise */
+	SOFTIB_NL_FUNCTION_MOST_GENERATION = 6,	/* u8, that the link trains to, or 0 */
+	SOFTIB_NL_FUNCTION_MOST_WIDTH = 7,	/* u8, likewise */
+	SOFTIB_NL_FUNCTION_FALLEN = 8,	/* flag, off the bus */
+
+	__SOFTIB_NL_FUNCTION_COUNT,
+	SOFTIB_NL_FUNCTION_MAX = __SOFTIB_NL_FUNCTION_COUNT - 1
 };
 
 #endif /* _UAPI_RDMA_SOFTIB_NETLINK_H */

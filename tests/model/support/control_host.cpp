@@ -93,6 +93,37 @@ void remove_remote(void* cable) {
   --owned->host.remote_cables;
 }
 
+ControlHost::Adapter& adapter_of(void* adapter) {
+  return *static_cast<ControlHost::Adapter*>(adapter);
+}
+
+int create_adapter(void* host, const softib_function* function, void** adapter,
+                   softib_error* /*error*/) {
+  ControlHost::Adapter& made = host_of(host).adapters.emplace_back();
+  made.description = *function;
+  made.link = function->link;
+  for (std::size_t i = 0; i < made.vfs.size(); ++i) {
+    made.vfs.at(i) = {function->first_vf_guid + i, function->first_vf_guid + i, false};
+  }
+  *adapter = &made;
+  return 0;
+}
+
+constexpr softib_function_ops kFunctionOps{
+    create_adapter,
+    [](void* adapter) { adapter_of(adapter).forgotten = true; },
+    [](void* /*adapter*/, std::uint32_t function, char* address) {
+      ("0100:01:00." + std::to_string(function)).copy(address, SOFTIB_PCI_ADDRESS_SIZE - 1);
+    },
+    [](void* adapter, softib_pci_link link) { adapter_of(adapter).link = link; },
+    [](void* adapter, std::uint32_t function, softib_vf* vf) {
+      *vf = adapter_of(adapter).vfs.at(function - 1);
+    },
+    create_device,
+    [](void* /*device*/, void* /*parent*/) {},
+    [](void* device) { device_of(device).failed = true; },
+};
+
 constexpr softib_control_ops kControlOps{
     create_device,
     publish_device,
@@ -112,7 +143,14 @@ constexpr softib_control_ops kControlOps{
       host_of(host).events.at(group).push_back(copy_of(message));
     },
     softib_os_now_ns,
+    &kFunctionOps,
 };
+
+constexpr softib_control_ops kOpsWithoutPci = [] {
+  softib_control_ops ops = kControlOps;
+  ops.functions = nullptr;
+  return ops;
+}();
 
 int take_reply(softib_request* request, const softib_message* message) {
   auto& exchange = *static_cast<Exchange*>(request);
@@ -125,8 +163,8 @@ int take_reply(softib_request* request, const softib_message* message) {
 
 }  // namespace
 
-ControlHost::ControlHost() {
-  if (softib_control_create(&kControlOps, this, &server) != 0) {
+ControlHost::ControlHost(bool has_pci) {
+  if (softib_control_create(has_pci ? &kControlOps : &kOpsWithoutPci, this, &server) != 0) {
     host::fail("no memory for the control server");
   }
 }

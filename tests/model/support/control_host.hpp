@@ -34,9 +34,18 @@ class ControlHost {
     std::string name;
     std::string description;  // As device_changed last gave it.
     bool gone = false;
+    bool failed = false;
   };
 
-  ControlHost();
+  // A test binds its functions itself, as the PCI core would.
+  struct Adapter {
+    softib_function description{};
+    softib_pci_link link{};
+    std::array<softib_vf, SOFTIB_MAX_VFS> vfs{};
+    bool forgotten = false;
+  };
+
+  explicit ControlHost(bool has_pci = true);
   ControlHost(const ControlHost&) = delete;
   ControlHost& operator=(const ControlHost&) = delete;
   ~ControlHost() { softib_control_destroy(server); }
@@ -46,6 +55,7 @@ class ControlHost {
 
   softib_control* server = nullptr;
   std::list<Device> devices;
+  std::list<Adapter> adapters;
   std::size_t remote_cables = 0;
   std::set<std::string> foreign_names;
   std::string unpublishable_name;

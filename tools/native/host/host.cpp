@@ -80,6 +80,7 @@ const softib_control_ops Host::kOps{
     .wall_clock_ns = []() -> std::uint64_t {
       return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
     },
+    .functions = nullptr,
 };
 
 Host::Host(Loop& loop, const Directory& directory)

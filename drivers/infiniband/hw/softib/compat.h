@@ -73,6 +73,13 @@ hrtimer_setup(struct hrtimer *timer,
 #define GENL_MCAST_CAP_NET_ADMIN GENL_UNS_ADMIN_PERM
 #endif
 
+#ifdef HAVE_PCI_DRIVER_OVERRIDE
+#define softib_set_driver_override(pdev, name) \
+	driver_set_override(&(pdev)->dev, &(pdev)->driver_override, name, strlen(name))
+#else
+#define softib_set_driver_override(pdev, name) device_set_driver_override(&(pdev)->dev, name)
+#endif
+
 /* A kernel with a setting for privileged Q_Keys enforces it in uverbs. */
 static inline bool softib_may_set_privileged_qkey(void)
 {

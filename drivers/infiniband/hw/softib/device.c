@@ -100,10 +100,23 @@ static const struct ib_device_ops device_ops = {
 	INIT_RDMA_OBJ_SIZE(ib_srq, softib_srq, ibsrq),
 };
 
+static int add_platform_parent(struct softib_dev *dev)
+{
+	struct platform_device *parent;
+
+	parent = platform_device_register_simple(KBUILD_MODNAME,
+						 PLATFORM_DEVID_AUTO, NULL, 0);
+	if (IS_ERR(parent))
+		return PTR_ERR(parent);
+
+	dev->parent = parent;
+	dev->ibdev.dev.parent = &parent->dev;
+	return 0;
+}
+
 static int power_on(struct softib_dev *dev, const struct softib_node_record *node)
 {
 	struct ib_device *ibdev = &dev->ibdev;
-	struct platform_device *parent;
 	struct softib_hw *hw;
 	int err;
 
@@ -118,13 +131,6 @@ static int power_on(struct softib_dev *dev, const struct softib_node_record *nod
 	if (!dev->ports)
 		return -ENOMEM;
 
-	parent = platform_device_register_simple(KBUILD_MODNAME,
-						 PLATFORM_DEVID_AUTO, NULL, 0);
-	if (IS_ERR(parent))
-		return PTR_ERR(parent);
-	dev->parent = parent;
-	ibdev->dev.parent = &parent->dev;
-
 	err = softib_hw_open(dev->ca, &hw_ops, dev, &hw);
 	if (err)
 		return err;
@@ -134,7 +140,7 @@ static int power_on(struct softib_dev *dev, const struct softib_node_record *nod
 	return 0;
 }
 
-struct softib_dev *softib_dev_create(struct softib_fabric *fabric, u32 node,
+struct softib_dev *softib_dev_create(struct softib_fabric *fabric, u32 node, bool on_pci,
 				     struct work_struct *on_release,
 				     struct softib_error *error)
 {
@@ -149,6 +155,8 @@ struct softib_dev *softib_dev_create(struct softib_fabric *fabric, u32 node,
 
 	ib_set_device_ops(&dev->ibdev, &device_ops);
 	softib_uabi_set_ops(&dev->ibdev);
+	mutex_init(&dev->qps_mutex);
+	INIT_LIST_HEAD(&dev->qps);
 	mutex_init(&dev->modify_mutex);
 	spin_lock_init(&dev->event_lock);
 	dev->on_release = on_release;
@@ -161,6 +169,7 @@ struct softib_dev *softib_dev_create(struct softib_fabric *fabric, u32 node,
 	dev->ca = ca;
 
 	err = softib_fabric_query_node(fabric, node, &state) ?:
+	      (on_pci ? 0 : add_platform_parent(dev)) ?:
 	      power_on(dev, &state.record);
 	if (err) {
 		softib_fail_to(error, err, "start the adapter");
@@ -184,6 +193,16 @@ int softib_dev_register(struct softib_dev *dev, const char *name)
 
 	/* ib_core ignores a client that fails, but the device is no use then. */
 	return READ_ONCE(dev->events_enabled) ? 0 : -ENOMEM;
+}
+
+void softib_dev_fail(struct softib_dev *dev)
+{
+	spin_lock(&dev->event_lock);
+	if (dev->events_enabled)
+		softib_dispatch_port_event(dev, 0, IB_EVENT_DEVICE_FATAL);
+	spin_unlock(&dev->event_lock);
+
+	softib_fail_qps(dev);
 }
 
 void softib_dev_destroy(struct softib_dev *dev)

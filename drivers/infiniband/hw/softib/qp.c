@@ -111,6 +111,7 @@ static int create_hw_qp(struct softib_qp *qp, const struct ib_qp_init_attr *init
 int softib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 		     struct ib_udata *udata)
 {
+	struct softib_dev *dev = to_softib_dev(ibqp->device);
 	struct softib_qp *qp = to_softib_qp(ibqp);
 	int err;
 
@@ -136,6 +137,10 @@ int softib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	if (err)
 		goto err_destroy_queues;
 
+	mutex_lock(&dev->qps_mutex);
+	list_add_tail(&qp->node, &dev->qps);
+	mutex_unlock(&dev->qps_mutex);
+
 	init->cap = qp->cap;
 	return 0;
 
@@ -159,7 +164,12 @@ static void purge_completions(struct softib_qp *qp)
 
 int softib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
+	struct softib_dev *dev = to_softib_dev(ibqp->device);
 	struct softib_qp *qp = to_softib_qp(ibqp);
+
+	mutex_lock(&dev->qps_mutex);
+	list_del(&qp->node);
+	mutex_unlock(&dev->qps_mutex);
 
 	softib_hw_destroy_qp(qp->hw);
 	purge_completions(qp);
@@ -265,6 +275,20 @@ int softib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	err = change_state(qp, attr, mask);
 	mutex_unlock(&qp->mutex);
 	return err;
+}
+
+void softib_fail_qps(struct softib_dev *dev)
+{
+	static const struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+	struct softib_qp *qp;
+
+	mutex_lock(&dev->qps_mutex);
+	list_for_each_entry(qp, &dev->qps, node) {
+		mutex_lock(&qp->mutex);
+		change_state(qp, &attr, IB_QP_STATE);
+		mutex_unlock(&qp->mutex);
+	}
+	mutex_unlock(&dev->qps_mutex);
 }
 
 int softib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,

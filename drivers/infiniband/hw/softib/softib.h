@@ -3,9 +3,11 @@
  * The CAs of the fabric that are Linux devices.
  *
  * Lock order, outermost first:
+ *   those of pci/pci.h      with the PCI core's
  *   the control server's    the current fabric and the list of devices
  *   ib_core's own locks     taken when a device is registered or unregistered
  *   softib_port.mutex       send agents, the SM's handle, snooped state
+ *   softib_dev.qps_mutex    the list of QPs
  *   softib_qp.mutex         modify and query
  *   softib_cq.handler_lock  held over a completion handler, which may post
  *   a queue's lock          one kernel producer or consumer; interrupts off
@@ -64,10 +66,13 @@ struct softib_port {
  * @ibdev: its name is dev_name(&ibdev.dev)
  * @hw: the adapter
  * @ca: the node, in the fabric
- * @parent: stands where a PCI function would
+ * @parent: stands in for a PCI function, unless there is one
  * @on_release: scheduled once @released is set
  * @registered: ib_core has taken it
  * @released: ib_core has let go of it, and only this structure is left
+ * @is_vf: its PCI function is a virtual one
+ * @qps_mutex: protects @qps
+ * @qps: all its QPs, for when it fails
  * @modify_mutex: keeps ib_core's copy of the description equal to the node's
  * @event_lock: protects @events_enabled and the ports' states
  * @events_enabled: ib_core is ready for port events
@@ -81,6 +86,9 @@ struct softib_dev {
 	struct work_struct *on_release;
 	bool registered;
 	bool released;
+	bool is_vf;
+	struct mutex qps_mutex;
+	struct list_head qps;
 	struct mutex modify_mutex;
 	spinlock_t event_lock;
 	bool events_enabled;
@@ -106,12 +114,15 @@ int softib_fail_to(struct softib_error *error, int err, const char *action);
 int softib_device_init(void);
 void softib_device_exit(void);
 
-/* Allocates all that a device needs, but doesn't show it to Linux. */
-struct softib_dev *softib_dev_create(struct softib_fabric *fabric, u32 node,
+/* Allocates all that a device needs but a PCI parent, and doesn't show it to Linux. */
+struct softib_dev *softib_dev_create(struct softib_fabric *fabric, u32 node, bool on_pci,
 				     struct work_struct *on_release,
 				     struct softib_error *error);
 
 int softib_dev_register(struct softib_dev *dev, const char *name);
+
+/* As when an adapter stops answering: raises a fatal event, and flushes all work. */
+void softib_dev_fail(struct softib_dev *dev);
 
 /* Whether it was registered or not, and even if ib_core has released it. */
 void softib_dev_destroy(struct softib_dev *dev);

@@ -49,6 +49,7 @@ struct softib_qp {
 	spinlock_t sq_lock;		/* posting sends */
 	spinlock_t rq_lock;		/* posting receives */
 	struct mutex mutex;		/* modify and query */
+	struct list_head node;		/* among the device's */
 	struct ib_qp_cap cap;
 	bool signal_all;
 	bool user;
@@ -177,6 +178,7 @@ int softib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 int softib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata);
 int softib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
 int softib_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
+void softib_fail_qps(struct softib_dev *dev);
 void softib_qp_event(void *context, enum softib_hw_event event);
 
 /* post.c */

@@ -27,6 +27,9 @@ static const struct nla_policy defaults_nest_policy[] = {
 	[SOFTIB_NL_DEFAULTS_SWITCH_PKEYS] = { .type = NLA_U16 },
 	[SOFTIB_NL_DEFAULTS_WIDTH] = { .type = NLA_U8 },
 	[SOFTIB_NL_DEFAULTS_SPEED] = { .type = NLA_U8 },
+	[SOFTIB_NL_DEFAULTS_PCI] = { .type = NLA_FLAG },
+	[SOFTIB_NL_DEFAULTS_PCI_IDS] = { .type = NLA_FLAG },
+	[SOFTIB_NL_DEFAULTS_VFS] = { .type = NLA_U8 },
 };
 
 static const struct nla_policy load_begin_policy[SOFTIB_NL_A_MAX + 1] = {
@@ -209,6 +212,17 @@ static const struct nla_policy update_policy[SOFTIB_NL_A_MAX + 1] = {
 static const struct nla_policy tables_get_policy[SOFTIB_NL_A_MAX + 1] = {
 };
 
+static const struct nla_policy function_request_nest_policy[] = {
+	[SOFTIB_NL_FUNCTION_MOST_GENERATION] = { .type = NLA_U8 },
+	[SOFTIB_NL_FUNCTION_MOST_WIDTH] = { .type = NLA_U8 },
+	[SOFTIB_NL_FUNCTION_FALLEN] = { .type = NLA_FLAG },
+};
+
+static const struct nla_policy function_set_policy[SOFTIB_NL_A_MAX + 1] = {
+	[SOFTIB_NL_A_NODE_GUID] = { .type = NLA_U64 },
+	[SOFTIB_NL_A_FUNCTION] = NLA_POLICY_NESTED(function_request_nest_policy),
+};
+
 static const struct genl_ops commands[] = {
 	{
 		.cmd = SOFTIB_NL_CMD_FABRIC_GET,
@@ -357,5 +371,12 @@ static const struct genl_ops commands[] = {
 		.dumpit = serve_dump,
 		.policy = tables_get_policy,
 		.maxattr = SOFTIB_NL_A_MAX,
+	},
+	{
+		.cmd = SOFTIB_NL_CMD_FUNCTION_SET,
+		.doit = serve_do,
+		.policy = function_set_policy,
+		.maxattr = SOFTIB_NL_A_MAX,
+		.flags = GENL_ADMIN_PERM,
 	},
 };

@@ -4,6 +4,7 @@
 #include <linux/ktime.h>
 
 #include "control.h"
+#include "pci/pci.h"
 
 static_assert(SOFTIB_DEVICE_NAME_SIZE == IB_DEVICE_NAME_MAX);
 
@@ -20,10 +21,10 @@ static void reap(struct work_struct *work)
 
 static DECLARE_WORK(reap_work, reap);
 
-static int create_device(void *host, struct softib_fabric *fabric, u32 node,
-			 void **device, struct softib_error *error)
+static int create(struct softib_fabric *fabric, u32 node, bool on_pci,
+		  void **device, struct softib_error *error)
 {
-	struct softib_dev *dev = softib_dev_create(fabric, node, &reap_work, error);
+	struct softib_dev *dev = softib_dev_create(fabric, node, on_pci, &reap_work, error);
 	int err;
 
 	if (IS_ERR(dev))
@@ -36,6 +37,12 @@ static int create_device(void *host, struct softib_fabric *fabric, u32 node,
 		*device = dev;
 
 	return err;
+}
+
+static int create_device(void *host, struct softib_fabric *fabric, u32 node,
+			 void **device, struct softib_error *error)
+{
+	return create(fabric, node, false, device, error);
 }
 
 static int publish_device(void *device, const char *name, struct softib_error *error)
@@ -71,6 +78,30 @@ static void device_changed(void *device, const struct softib_node_record *node)
 	mutex_unlock(&dev->modify_mutex);
 }
 
+#ifdef SOFTIB_PCI
+static int create_pci_device(void *host, struct softib_fabric *fabric, u32 node,
+			     void **device, struct softib_error *error)
+{
+	return create(fabric, node, true, device, error);
+}
+
+static void fail_device(void *device)
+{
+	softib_dev_fail(device);
+}
+
+static const struct softib_function_ops function_ops = {
+	.create = softib_adapter_create,
+	.destroy = softib_adapter_destroy,
+	.address = softib_adapter_address,
+	.set_link = softib_adapter_set_link,
+	.query_vf = softib_query_vf,
+	.create_device = create_pci_device,
+	.adopt_device = softib_pci_adopt_device,
+	.fail_device = fail_device,
+};
+#endif
+
 static const struct softib_control_ops ops = {
 	.create_device = create_device,
 	.publish_device = publish_device,
@@ -85,6 +116,9 @@ static const struct softib_control_ops ops = {
 	.listening = softib_nl_listening,
 	.multicast = softib_nl_multicast,
 	.wall_clock_ns = ktime_get_real_ns,
+#ifdef SOFTIB_PCI
+	.functions = &function_ops,
+#endif
 };
 
 int __init softib_host_init(void)
@@ -96,10 +130,13 @@ int __init softib_host_init(void)
 		return err;
 
 	err = softib_control_create(&ops, NULL, &softib_server);
-	if (err)
+	if (err) {
 		ib_unregister_client(&softib_foreign_client);
+		return err;
+	}
 
-	return err;
+	softib_pci_init(softib_server);
+	return 0;
 }
 
 /* Destroying the devices queues the work again. */
@@ -107,6 +144,7 @@ void softib_host_exit(void)
 {
 	struct softib_control *control = softib_server;
 
+	softib_pci_exit();
 	WRITE_ONCE(softib_server, NULL);
 	flush_work(&reap_work);
 	softib_control_destroy(control);

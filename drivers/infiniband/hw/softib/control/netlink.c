@@ -8,6 +8,7 @@
 
 #include "compat.h"
 #include "control.h"
+#include "pci/pci.h"
 
 static int serve_do(struct sk_buff *skb, struct genl_info *info);
 static int serve_dump(struct sk_buff *skb, struct netlink_callback *cb);
@@ -128,6 +129,13 @@ void softib_nl_multicast(void *host, enum softib_group group,
 	consume_skb(skb);
 }
 
+static bool may_change_functions(u8 cmd)
+{
+	return cmd == SOFTIB_NL_CMD_LOAD_COMMIT || cmd == SOFTIB_NL_CMD_UPDATE ||
+	       cmd == SOFTIB_NL_CMD_ATTACH || cmd == SOFTIB_NL_CMD_DETACH ||
+	       cmd == SOFTIB_NL_CMD_FUNCTION_SET;
+}
+
 /* Generic netlink has checked the sender's privilege, by the same description. */
 static int serve(struct softib_request *request, const struct sk_buff *skb,
 		 const struct nlmsghdr *nlh, struct netlink_ext_ack *extack)
@@ -149,6 +157,11 @@ static int serve(struct softib_request *request, const struct sk_buff *skb,
 	request->privileged = true;
 
 	err = softib_control_serve(server, request);
+	if (may_change_functions(header->cmd)) {
+		int hotplug_err = softib_pci_settle(err ? NULL : &request->error);
+
+		err = err ?: hotplug_err;
+	}
 	if (err && request->error.text[0])
 		extack->_msg = softib_client_keep(client, &request->error);
 

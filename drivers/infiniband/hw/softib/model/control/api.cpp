@@ -96,7 +96,7 @@ int softib_control_replace(softib_control* control, softib_fabric* fabric,
                            const softib_attach_request* requests, std::uint32_t count,
                            softib_error* error) {
   return control::take_turn(control, error, [&](auto& subnet, auto& outcome) {
-    subnet.replace(control::OwnedFabric(fabric), {requests, count}, outcome);
+    subnet.replace(control::OwnedFabric(fabric), {requests, count}, {}, outcome);
   });
 }
 
@@ -116,6 +116,30 @@ void* softib_control_device(softib_control* control, std::uint64_t guid) {
   control->subnet.refresh();
   const control::Device* device = control->subnet.device(guid);
   return device != nullptr ? device->handle.get() : nullptr;
+}
+
+int softib_control_bind(softib_control* control, void* adapter, std::uint32_t function,
+                        void* parent, softib_error* error) {
+  return control::take_turn(control, error, [&](auto& subnet, auto& outcome) {
+    subnet.bind(adapter, function, parent, outcome);
+  });
+}
+
+void softib_control_unbind(softib_control* control, void* adapter, std::uint32_t function) {
+  control::take_turn(control, nullptr,
+                     [&](auto& subnet, auto& /*outcome*/) { subnet.unbind(adapter, function); });
+}
+
+int softib_control_set_vfs(softib_control* control, void* adapter, std::uint32_t count,
+                           softib_error* error) {
+  return control::take_turn(control, error, [&](auto& subnet, auto& outcome) {
+    subnet.set_vfs(adapter, count, outcome);
+  });
+}
+
+void softib_control_sync_vf_links(softib_control* control, void* adapter) {
+  control::take_turn(control, nullptr,
+                     [&](auto& subnet, auto& /*outcome*/) { subnet.sync_vf_links(adapter); });
 }
 
 softib_fabric* softib_control_fabric(softib_control* control) { return control->subnet.fabric(); }

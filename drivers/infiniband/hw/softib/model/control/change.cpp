@@ -58,6 +58,20 @@ bool get_ends(Call& call, const Attributes& in, softib_remote_ends& ends) {
          call.refuse(kInvalid, "the peer's address must be that of one machine");
 }
 
+// All the cables that leave an adapter with a vSwitch, of which a port may have none.
+bool set_adapter_links(Call& call, std::uint32_t node, bool plugged) {
+  softib_port_state port{};
+  for (softib_port_id id{node, 1}; softib_fabric_query_port(call.fabric(), id, &port) == 0;
+       ++id.port) {
+    if (plugged && !call.in.has(SOFTIB_NL_A_DRAIN)) {
+      softib_fabric_set_link(call.fabric(), call.subnet.cable_end(id), true, nullptr);
+    } else {
+      softib_fabric_drain(call.fabric(), call.subnet.cable_end(id), !plugged, nullptr);
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 bool serve_attach(Call& call) {
@@ -90,6 +104,10 @@ bool serve_link_set(Call& call) {
   if (!call.find_node(id.node)) {
     return false;
   }
+  if (!one_port && call.subnet.with_vswitch(call.subnet.guid_of(id.node)) != nullptr) {
+    return set_adapter_links(call, id.node, plugged);
+  }
+  id = call.subnet.cable_end(id);
   // To a drain, port 0 means all. As a request's PORT_NUM it has no cable, which set_link says.
   if (call.in.has(SOFTIB_NL_A_DRAIN) && (!one_port || id.port != 0)) {
     return call.check(softib_fabric_drain(call.fabric(), id, !plugged, call.error));
@@ -97,6 +115,16 @@ bool serve_link_set(Call& call) {
   return call.check(
       one_port ? softib_fabric_set_link(call.fabric(), id, plugged, call.error)
                : softib_fabric_set_node_links(call.fabric(), id.node, plugged, call.error));
+}
+
+bool serve_function_set(Call& call) {
+  const Attributes in = call.in.nest(SOFTIB_NL_A_FUNCTION);
+  PciFault fault;
+  fault.limit.generation = in.number(SOFTIB_NL_FUNCTION_MOST_GENERATION);
+  fault.limit.width = in.number(SOFTIB_NL_FUNCTION_MOST_WIDTH);
+  fault.fallen = in.has(SOFTIB_NL_FUNCTION_FALLEN);
+  std::uint32_t node = 0;
+  return call.find_node(node) && call.subnet.set_pci_fault(call.subnet.guid_of(node), fault, call);
 }
 
 bool serve_fault_set(Call& call) {
@@ -112,8 +140,8 @@ bool serve_fault_set(Call& call) {
   fault.width = in.number(SOFTIB_NL_FAULT_WIDTH);
   fault.speed = in.number(SOFTIB_NL_FAULT_SPEED);
   softib_port_id id{};
-  return call.find_port(id) &&
-         call.check(softib_fabric_set_fault(call.fabric(), id, &fault, call.error));
+  return call.find_port(id) && call.check(softib_fabric_set_fault(
+                                   call.fabric(), call.subnet.cable_end(id), &fault, call.error));
 }
 
 bool serve_counter_set(Call& call) {

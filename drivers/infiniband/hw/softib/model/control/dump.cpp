@@ -122,6 +122,21 @@ void put_cable(Writer& out, const softib_port_state& port, const Remote* remote)
   put_fault(out, port.fault);
 }
 
+void put_function(Call& call, const Function& function) {
+  std::array<char, SOFTIB_PCI_ADDRESS_SIZE> address{};
+  call.server.host.ops.functions->address(function.adapter, function.number, address.data());
+  call.out.open(SOFTIB_NL_NODE_FUNCTION)
+      .text(SOFTIB_NL_FUNCTION_ADDRESS, address.data())
+      .text(SOFTIB_NL_FUNCTION_DEVICE, function.name.data());
+  if (!function.is_virtual()) {
+    call.out.put(SOFTIB_NL_FUNCTION_GENERATION, function.link.generation)
+        .put(SOFTIB_NL_FUNCTION_WIDTH, function.link.width)
+        .put(SOFTIB_NL_FUNCTION_MOST_GENERATION, function.fault.limit.generation)
+        .put(SOFTIB_NL_FUNCTION_MOST_WIDTH, function.fault.limit.width)
+        .flag(SOFTIB_NL_FUNCTION_FALLEN, function.fault.fallen);
+  }
+}
+
 Writer& put_total(Writer& out, std::uint64_t guid, std::uint8_t port, const char* reason,
                   std::uint64_t count) {
   return out.open(SOFTIB_NL_A_INCIDENT)
@@ -194,8 +209,16 @@ bool serve_node_get(Call& call) {
         .put(SOFTIB_NL_NODE_DEVICE_ID, node.device_id)
         .put(SOFTIB_NL_NODE_REVISION, node.revision)
         .flag(SOFTIB_NL_NODE_ENHANCED_PORT0, node.enhanced_port0);
-    if (const Device* device = state.attached ? call.subnet.device(node.guid) : nullptr) {
+    const bool on_pci = call.subnet.pci().enabled;
+    const Device* device = state.attached || on_pci ? call.subnet.device(node.guid) : nullptr;
+    if (device != nullptr && device->is_published()) {
       call.out.text(SOFTIB_NL_NODE_DEVICE, device->name.data());
+    }
+    if (const Function* outer = on_pci ? call.subnet.around(node.guid) : nullptr) {
+      call.out.put(SOFTIB_NL_NODE_ADAPTER_GUID, outer->vswitch.ca_guid);
+    }
+    if (device != nullptr && device->function) {
+      put_function(call, *device->function);
     }
     return call.send();
   });

@@ -57,6 +57,21 @@ bool take_builder(Call& call, OwnedBuilder& builder) {
   return builder || call.refuse(kProtocol, "this socket has no load in progress");
 }
 
+bool get_pci_options(Call& call, const Attributes& in, PciOptions& pci) {
+  pci = {in.has(SOFTIB_NL_DEFAULTS_PCI), in.has(SOFTIB_NL_DEFAULTS_PCI_IDS),
+         static_cast<std::uint8_t>(in.number(SOFTIB_NL_DEFAULTS_VFS))};
+  if (!pci.enabled) {
+    return (!pci.own_ids && pci.vfs == 0) ||
+           call.refuse(kInvalid, "only PCI functions have ids and virtual functions");
+  }
+  if (call.server.host.ops.functions == nullptr) {
+    return call.refuse(kUnsupported,
+                       "PCI functions need the module, in a kernel with PCI for x86-64 or arm64");
+  }
+  return pci.vfs <= SOFTIB_MAX_VFS ||
+         call.refuse(kInvalid, "an adapter has at most ", SOFTIB_MAX_VFS, " virtual functions");
+}
+
 bool get_edit(Call& call, const Attributes& in, softib_edit& edit) {
   edit.node = node_record(in.nest(SOFTIB_NL_EDIT_NODE));
   edit.op = in.number(SOFTIB_NL_EDIT_OP);
@@ -114,6 +129,9 @@ bool serve_load_begin(Call& call) {
   defaults.switch_pkeys = in.number(SOFTIB_NL_DEFAULTS_SWITCH_PKEYS);
   defaults.width = in.number(SOFTIB_NL_DEFAULTS_WIDTH);
   defaults.speed = in.number(SOFTIB_NL_DEFAULTS_SPEED);
+  if (!get_pci_options(call, in, session->pci)) {
+    return false;
+  }
 
   softib_builder* builder = nullptr;
   const int result = softib_builder_create(&defaults, &builder, call.error);
@@ -157,7 +175,7 @@ bool serve_load_commit(Call& call) {
       return call.missing("a node before a device's name");
     }
   }
-  return call.subnet.replace(std::move(fabric), requests.span(), call);
+  return call.subnet.replace(std::move(fabric), requests.span(), call.session()->pci, call);
 }
 
 bool serve_update(Call& call) {

@@ -36,6 +36,7 @@ constexpr Kind kind_of(softib_nl_attr type) {
     case SOFTIB_NL_A_EVENT_COUNT: return Kind::kU64;
     case SOFTIB_NL_A_INCIDENT_COUNT: return Kind::kU64;
     case SOFTIB_NL_A_TABLE: return Kind::kNest;
+    case SOFTIB_NL_A_FUNCTION: return Kind::kNest;
     default: return Kind::kFlag;
   }
 }
@@ -49,6 +50,9 @@ constexpr Kind kind_of(softib_nl_defaults_attr type) {
     case SOFTIB_NL_DEFAULTS_SWITCH_PKEYS: return Kind::kU16;
     case SOFTIB_NL_DEFAULTS_WIDTH: return Kind::kU8;
     case SOFTIB_NL_DEFAULTS_SPEED: return Kind::kU8;
+    case SOFTIB_NL_DEFAULTS_PCI: return Kind::kFlag;
+    case SOFTIB_NL_DEFAULTS_PCI_IDS: return Kind::kFlag;
+    case SOFTIB_NL_DEFAULTS_VFS: return Kind::kU8;
     default: return Kind::kFlag;
   }
 }
@@ -66,6 +70,8 @@ constexpr Kind kind_of(softib_nl_node_attr type) {
     case SOFTIB_NL_NODE_ENHANCED_PORT0: return Kind::kFlag;
     case SOFTIB_NL_NODE_INDEX: return Kind::kU32;
     case SOFTIB_NL_NODE_DEVICE: return Kind::kString;
+    case SOFTIB_NL_NODE_FUNCTION: return Kind::kNest;
+    case SOFTIB_NL_NODE_ADAPTER_GUID: return Kind::kU64;
     default: return Kind::kFlag;
   }
 }
@@ -241,6 +247,19 @@ constexpr Kind kind_of(softib_nl_table_attr type) {
   }
 }
 
+constexpr Kind kind_of(softib_nl_function_attr type) {
+  switch (type) {
+    case SOFTIB_NL_FUNCTION_ADDRESS: return Kind::kString;
+    case SOFTIB_NL_FUNCTION_DEVICE: return Kind::kString;
+    case SOFTIB_NL_FUNCTION_GENERATION: return Kind::kU8;
+    case SOFTIB_NL_FUNCTION_WIDTH: return Kind::kU8;
+    case SOFTIB_NL_FUNCTION_MOST_GENERATION: return Kind::kU8;
+    case SOFTIB_NL_FUNCTION_MOST_WIDTH: return Kind::kU8;
+    case SOFTIB_NL_FUNCTION_FALLEN: return Kind::kFlag;
+    default: return Kind::kFlag;
+  }
+}
+
 inline constexpr Rule kFabricGetRules[] = {
     {},
 };
@@ -271,6 +290,9 @@ inline constexpr Rule kDefaultsNestRules[] = {
     {SOFTIB_NL_DEFAULTS_SWITCH_PKEYS, Kind::kU16, 0, nullptr},
     {SOFTIB_NL_DEFAULTS_WIDTH, Kind::kU8, 0, nullptr},
     {SOFTIB_NL_DEFAULTS_SPEED, Kind::kU8, 0, nullptr},
+    {SOFTIB_NL_DEFAULTS_PCI, Kind::kFlag, 0, nullptr},
+    {SOFTIB_NL_DEFAULTS_PCI_IDS, Kind::kFlag, 0, nullptr},
+    {SOFTIB_NL_DEFAULTS_VFS, Kind::kU8, 0, nullptr},
     {},
 };
 
@@ -482,6 +504,19 @@ inline constexpr Rule kTablesGetRules[] = {
     {},
 };
 
+inline constexpr Rule kFunctionRequestNestRules[] = {
+    {SOFTIB_NL_FUNCTION_MOST_GENERATION, Kind::kU8, 0, nullptr},
+    {SOFTIB_NL_FUNCTION_MOST_WIDTH, Kind::kU8, 0, nullptr},
+    {SOFTIB_NL_FUNCTION_FALLEN, Kind::kFlag, 0, nullptr},
+    {},
+};
+
+inline constexpr Rule kFunctionSetRules[] = {
+    {SOFTIB_NL_A_NODE_GUID, Kind::kU64, 0, nullptr},
+    {SOFTIB_NL_A_FUNCTION, Kind::kNest, 0, kFunctionRequestNestRules},
+    {},
+};
+
 bool serve_fabric_get(Call& call);
 bool serve_node_get(Call& call);
 bool serve_port_get(Call& call);
@@ -504,6 +539,7 @@ bool serve_routes_get(Call& call);
 bool serve_ping_explain(Call& call);
 bool serve_update(Call& call);
 bool serve_tables_get(Call& call);
+bool serve_function_set(Call& call);
 
 inline constexpr Command kCommands[] = {
     {SOFTIB_NL_CMD_FABRIC_GET, false, false, kFabricGetRules, serve_fabric_get},
@@ -528,6 +564,7 @@ inline constexpr Command kCommands[] = {
     {SOFTIB_NL_CMD_PING_EXPLAIN, false, true, kPingExplainRules, serve_ping_explain},
     {SOFTIB_NL_CMD_UPDATE, false, true, kUpdateRules, serve_update},
     {SOFTIB_NL_CMD_TABLES_GET, true, false, kTablesGetRules, serve_tables_get},
+    {SOFTIB_NL_CMD_FUNCTION_SET, false, true, kFunctionSetRules, serve_function_set},
 };
 
 }  // namespace softib::control

@@ -18,7 +18,12 @@ bool serve_fabric_get(Call& call) {
       .put(SOFTIB_NL_DEFAULTS_MFT_SIZE, defaults.mft_size)
       .put(SOFTIB_NL_DEFAULTS_SWITCH_PKEYS, defaults.switch_pkeys)
       .put(SOFTIB_NL_DEFAULTS_WIDTH, defaults.width)
-      .put(SOFTIB_NL_DEFAULTS_SPEED, defaults.speed);
+      .put(SOFTIB_NL_DEFAULTS_SPEED, defaults.speed)
+      .flag(SOFTIB_NL_DEFAULTS_PCI, call.subnet.pci().enabled)
+      .flag(SOFTIB_NL_DEFAULTS_PCI_IDS, call.subnet.pci().own_ids);
+  if (call.subnet.pci().vfs != 0) {
+    call.out.put(SOFTIB_NL_DEFAULTS_VFS, call.subnet.pci().vfs);
+  }
   return call.send();
 }
 

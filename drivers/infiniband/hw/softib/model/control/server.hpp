@@ -36,6 +36,7 @@ inline constinit LockClass pings_class{"softib_control_pings", {}};
 // What goes when a client closes.
 struct softib_session {
   softib::control::OwnedBuilder builder;
+  softib::control::PciOptions pci;  // Of that fabric.
   softib::control::StagedEdits edits;
   softib::Box<softib::control::Capture> capture;
 };

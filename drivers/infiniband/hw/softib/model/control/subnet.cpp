@@ -61,7 +61,18 @@ Remote* Subnet::remote(std::uint64_t guid, std::uint8_t port) const {
 // It makes no call on the fabric but to detach the CA.
 void Subnet::release(Device& device) {
   device.handle.reset();
-  events_.announce("detached", &device.node, "is no longer ", device.name.data());
+  if (device.is_published()) {
+    events_.announce("detached", &device.node, "is no longer ", device.name.data());
+  }
+  if (device.function) {
+    device.function->published = false;
+    device.name = device.function->name;
+  }
+}
+
+void Subnet::announce_attached(Device& device) {
+  read_node(fabric(), device);
+  events_.announce("attached", &device.node, "is attached as ", device.name.data());
 }
 
 void Subnet::remove(Device& device) {
@@ -73,13 +84,15 @@ void Subnet::remove(Device& device) {
 void Subnet::admit(Device& device) {
   device.unlink();
   devices_.push_back(device);
-  events_.announce("attached", &device.node, "is attached as ", device.name.data());
+  if (device.is_published()) {
+    announce_attached(device);
+  }
 }
 
 void Subnet::refresh() {
   devices_.for_each([&](Device& device) {
-    if (!host_.ops.device_name(device.handle.get(), device.name.data())) {
-      remove(device);
+    if (device.is_published() && !host_.ops.device_name(device.handle.get(), device.name.data())) {
+      device.function ? release(device) : remove(device);
     }
   });
 }
@@ -90,19 +103,28 @@ bool Subnet::check_name(const char* name, bool taken, Outcome& outcome) const {
                               outcome.refuse(kExists, "a device named ", name, " exists already")));
 }
 
-bool Subnet::create(softib_fabric* fabric, std::uint32_t node, Owned<Device>& list,
-                    Outcome& outcome) {
+bool Subnet::open(softib_fabric* fabric, std::uint32_t node, bool on_pci, Device& device,
+                  Outcome& outcome) const {
+  const auto create = on_pci ? host_.ops.functions->create_device : host_.ops.create_device;
+  void* handle = nullptr;
+  if (!outcome.check(create(host_.context, fabric, node, &handle, outcome.error))) {
+    return false;
+  }
+  device.handle.reset(handle);
+  device.node = record_of(fabric, node);
+  return true;
+}
+
+bool Subnet::create(softib_fabric* fabric, std::uint32_t node, const PciOptions& pci,
+                    Owned<Device>& list, Outcome& outcome) {
   Box<Device> device = make_box<Device>(Alloc::kCommand, host_);
   if (!device) {
     return outcome.no_memory();
   }
-  void* handle = nullptr;
-  if (!outcome.check(
-          host_.ops.create_device(host_.context, fabric, node, &handle, outcome.error))) {
+  if (!open(fabric, node, pci.enabled, *device, outcome) ||
+      (pci.enabled && !add_function(fabric, pci, *device, outcome))) {
     return false;
   }
-  device->handle.reset(handle);
-  device->node = record_of(fabric, node);
   list.push_back(*give_away(std::move(device)));
   return true;
 }
@@ -115,6 +137,16 @@ bool Subnet::publish(Device& device, const char* name, Outcome& outcome) {
   return true;
 }
 
+// A function only gets its name for now, and is published when it is bound.
+bool Subnet::offer(Device& device, const char* name, const Owned<Device>& others,
+                   Outcome& outcome) {
+  if (!device.function) {
+    return publish(device, name, outcome);
+  }
+  name != nullptr ? device.reserve_name(name) : choose_name(device, "softib", others);
+  return true;
+}
+
 Device* Subnet::attach(const softib_attach_request& request, Outcome& outcome) {
   if (const Device* known = device(guid_of(request.node))) {
     outcome.refuse(kBusy, "the node is attached already, as ", known->name.data());
@@ -122,8 +154,8 @@ Device* Subnet::attach(const softib_attach_request& request, Outcome& outcome) {
   }
   Owned<Device> made;
   if (!check_name(request.name, device_named(request.name) != nullptr, outcome) ||
-      !create(fabric(), request.node, made, outcome) ||
-      !publish(*made.front(), request.name, outcome)) {
+      !create(fabric(), request.node, pci_, made, outcome) ||
+      !offer(*made.front(), request.name, devices_, outcome)) {
     return nullptr;
   }
   Device* device = made.front();
@@ -136,6 +168,13 @@ bool Subnet::detach(std::uint64_t guid, Outcome& outcome) {
   if (found == nullptr) {
     return outcome.refuse(kNoDevice, "that node is not attached");
   }
+  if (around(guid) != nullptr) {
+    return outcome.refuse(kBusy, "a virtual function goes only with sriov_numvfs or its adapter");
+  }
+  if (const Function* outer = with_vswitch(guid);
+      outer != nullptr && !remove_vswitch(*outer, outcome)) {
+    return false;
+  }
   remove(*found);
   return true;
 }
@@ -146,7 +185,7 @@ bool Subnet::publish_all(Owned<Device>& devices, std::span<const softib_attach_r
   for (const bool named : {true, false}) {
     Device* device = devices.front();
     for (const softib_attach_request& request : requests) {
-      if (named == (request.name != nullptr) && !publish(*device, request.name, outcome)) {
+      if (named == (request.name != nullptr) && !offer(*device, request.name, devices, outcome)) {
         return false;
       }
       device = devices.next(*device);
@@ -159,8 +198,14 @@ bool Subnet::publish_all(Owned<Device>& devices, std::span<const softib_attach_r
 void Subnet::bring_back(Owned<Device>& former, softib_error* error) {
   std::uint32_t count = 0;
   std::uint32_t back = 0;
-  for (; const Device* device = former.front(); former.erase(*former.front()), ++count) {
+  for (; Device* device = former.pop_front(); ++count) {
     Outcome quiet;
+    if (device->function) {
+      devices_.push_back(*device);
+      back += device->function->parent == nullptr || start(*device, quiet) ? 1 : 0;
+      continue;
+    }
+    const Box<Device> owned(device);
     // "rdma dev set" can give a name that publishing can't.
     const char* name = check_spelling(device->name.data(), quiet) ? device->name.data() : nullptr;
     softib_attach_request request{0, name};
@@ -177,7 +222,7 @@ void Subnet::bring_back(Owned<Device>& former, softib_error* error) {
 }
 
 bool Subnet::replace(OwnedFabric fabric, std::span<const softib_attach_request> requests,
-                     Outcome& outcome) {
+                     const PciOptions& pci, Outcome& outcome) {
   // The names of the old fabric's devices count as free.
   for (const softib_attach_request& request : requests) {
     const auto clashes = [&](const auto& earlier) { return same(earlier.name, request.name); };
@@ -188,7 +233,7 @@ bool Subnet::replace(OwnedFabric fabric, std::span<const softib_attach_request> 
   }
   Owned<Device> made;
   for (const softib_attach_request& request : requests) {
-    if (!create(fabric.get(), request.node, made, outcome)) {
+    if (!create(fabric.get(), request.node, pci, made, outcome)) {
       return false;
     }
   }
@@ -209,6 +254,7 @@ bool Subnet::replace(OwnedFabric fabric, std::span<const softib_attach_request> 
 
   remotes_.clear();
   fabric_ = std::move(fabric);
+  pci_ = pci;
   ++generation_;
   events_.announce("loaded", nullptr, "a fabric of ", softib_fabric_node_count(fabric_.get()),
                    " nodes is loaded");
@@ -231,6 +277,14 @@ void Subnet::vacate(std::uint64_t guid) {
 }
 
 bool Subnet::update(std::span<const softib_edit> edits, bool dry_run, Outcome& outcome) {
+  if (pci_.vfs == 0) {
+    return apply(edits, dry_run, outcome);
+  }
+  Edits translated;
+  return translate(edits, translated, outcome) && apply(translated.span(), dry_run, outcome);
+}
+
+bool Subnet::apply(std::span<const softib_edit> edits, bool dry_run, Outcome& outcome) {
   devices_.for_each([&](Device& device) { read_node(fabric(), device); });
   softib_update* update = nullptr;
   if (!outcome.check(
@@ -249,7 +303,8 @@ bool Subnet::update(std::span<const softib_edit> edits, bool dry_run, Outcome& o
   softib_update_apply(update);
   ++generation_;
   for (const softib_edit& edit : edits) {
-    if (Device* changed = edit.op == SOFTIB_EDIT_CHANGE_NODE ? device(edit.node.guid) : nullptr) {
+    Device* changed = edit.op == SOFTIB_EDIT_CHANGE_NODE ? device(edit.node.guid) : nullptr;
+    if (changed != nullptr && changed->handle) {
       read_node(fabric(), *changed);
       host_.ops.device_changed(changed->handle.get(), &changed->node);
     }
