@@ -3,6 +3,7 @@ find_package(GTest REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_executable(cli_tests
+  adapters_test.cpp
   command_line_test.cpp
   draw_test.cpp
   generate_test.cpp

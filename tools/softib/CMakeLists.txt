@@ -10,6 +10,7 @@ pkg_check_modules(LIBNL REQUIRED IMPORTED_TARGET libnl-genl-3.0)
 add_library(softib_topology STATIC
   suggest.cpp
   text.cpp
+  topology/adapters.cpp
   topology/assembler.cpp
   topology/fault.cpp
   topology/default.cpp
@@ -21,6 +22,7 @@ add_library(softib_topology STATIC
   topology/listing.cpp
   topology/lists.cpp
   topology/lookup.cpp
+  topology/pci.cpp
   topology/rate.cpp
   topology/reach.cpp
   topology/reader.cpp
@@ -51,6 +53,7 @@ add_library(softib_cli STATIC
   commands/link.cpp
   commands/load.cpp
   commands/manager.cpp
+  commands/pci.cpp
   commands/ping.cpp
   commands/run.cpp
   commands/routes.cpp
@@ -108,6 +111,7 @@ add_library(softib_cli STATIC
   update/edits.cpp
   update/matching.cpp
   view/events.cpp
+  view/functions.cpp
   view/incidents.cpp
   view/json.cpp
   view/pcap.cpp

@@ -51,7 +51,7 @@ _softib_command() {
 _softib_argument() {
 	case ${path[0]-}:${#arguments[@]} in
 	run:0 | up:0 | check:0 | load:0 | save:0 | draw:0) _softib_files ;;
-	show:0 | attach:0 | detach:0) _softib_offer < <(_softib_nodes) ;;
+	show:0 | pci:0 | attach:0 | detach:0) _softib_offer < <(_softib_nodes) ;;
 	link:0 | fault:0 | counter:0 | capture:0 | cable:0 | why:0 | ping:[01] | wait:* | watch:0 | \
 		connect:[01] | disconnect:0 | routes:[01])
 		_softib_offer < <(_softib_ports)
@@ -78,7 +78,7 @@ _softib() {
 			# The second word of --path is a node too.
 			[[ $word == = ]] || if [[ $option == --path ]]; then option=--around; else option=''; fi
 		elif [[ $word == -?* ]]; then
-			[[ $word =~ ^--(json|clear|counts|ipoib|no-sm|version|update|dry-run|all|load|loop)$ ]] || option=$word
+			[[ $word =~ ^--(json|clear|counts|ipoib|no-sm|version|update|dry-run|all|load|loop|pci|pci-ids|fall-off)$ ]] || option=$word
 		elif [[ ${#path[@]} == 0 || ${path[*]} == generate ]]; then
 			path+=("$word")
 		else
@@ -91,7 +91,11 @@ _softib() {
 	-o:* | --output:* | -w:* | --write:* | --conf:* | --sm-config:* | --against:*) _softib_files ;;
 	--sm-node:*) _softib_offer < <(_softib_ports) ;;
 	--speed:*) _softib_offer < <(printf '%s\n' SDR DDR QDR FDR10 FDR EDR HDR NDR) ;;
-	--width:*) _softib_offer < <(printf '%s\n' 1x 2x 4x 8x 12x) ;;
+	--width:*)
+		[[ ${path[0]} == pci ]] && word='x1 x2 x4 x8 x16' || word='1x 2x 4x 8x 12x'
+		_softib_offer <<<"${word// /$'\n'}"
+		;;
+	--gen:*) _softib_offer < <(seq 6) ;;
 	--mtu:*) _softib_offer < <(printf '%s\n' 256 512 1024 2048 4096) ;;
 	--around:* | --path:*) _softib_offer < <(_softib_nodes) ;;
 	--layout:*) _softib_offer < <(printf '%s\n' auto tiers groups matrix) ;;

@@ -13,6 +13,7 @@
 #include "commands/inspect.hpp"
 #include "commands/link.hpp"
 #include "commands/load.hpp"
+#include "commands/pci.hpp"
 #include "commands/ping.hpp"
 #include "commands/routes.hpp"
 #include "commands/run.hpp"
@@ -153,6 +154,14 @@ template <typename Options>
 void add_load_options(Command<Options>& command, LoadOptions& load) {
   command.option("--attach", "N|NODE[=NAME],...", load.attach,
                  "Hosts that become devices, by default softib0, softib1, ... [the first 2]");
+  command.option("--host", "NAME", load.host,
+                 "Attach all the CAs of this host instead, named as their descriptions say");
+  command.flag("--pci", load.defaults.pci.enabled,
+               "Make attached CAs PCI functions; needs the module");
+  command.flag("--pci-ids", load.defaults.pci.own_ids,
+               "Likewise, with the file's vendor and device ids");
+  command.number("--vfs", load.defaults.pci.vfs, "Likewise, with up to N virtual functions each", 0,
+                 kMaxVfs);
   command.number("--mtu", load.defaults.mtu_bytes, "MTU of each port, in bytes [4096]", 256, 4096);
   command.number("--vls", load.defaults.data_vls, "Data lanes: 1, 2, 4, 8 or 15 [8]", 1, 15);
   command.number("--lft-size", load.defaults.lft_size, "Unicast LIDs in a switch's table [49152]");
@@ -169,6 +178,7 @@ void add_load(CLI::App& app) {
                             "  softib load cluster.topo\n"
                             "  softib load cluster.topo.gz --attach login1,node042 --mtu 2048\n"
                             "  softib load cluster.topo --attach 'node[01-04]=mlx5_[0-3]'\n"
+                            "  softib load cluster.topo --host gpu042 --pci --vfs 8\n"
                             "  softib generate fat-tree | softib load - --attach 4\n"
                             "  softib load cluster.topo --update --dry-run");
   load.argument("FILE", load->file, kFileHelp)->required();
@@ -361,6 +371,21 @@ void add_faults(CLI::App& app) {
   counter.flag("--json", counter->json, "List them as JSON, after any changes");
 }
 
+void add_pci(CLI::App& app) {
+  Command<PciCommandOptions> pci(app, "pci",
+                                 "List the PCI functions, or give an adapter a PCI fault",
+                                 "  softib pci\n"
+                                 "  softib pci mlx5_3 --width x4 --gen 3\n"
+                                 "  softib pci mlx5_3 --fall-off\n"
+                                 "  softib pci --clear");
+  pci.argument("NODE", pci->node, "A NODE, a PCI address or a pattern; the default is all");
+  pci.option("--width", "LANES", pci->fault.width, "The most that its link trains to: x1 to x16");
+  pci.option("--gen", "N", pci->fault.generation, "Likewise, the generation: 1 to 6");
+  pci.flag("--fall-off", pci->fault.fall_off, "A fatal event, flushed work, and then removal");
+  pci.flag("--clear", pci->clear, "Make it sound again, and bring it back to the bus");
+  pci.flag("--json", pci->json, "List them as JSON, after any change");
+}
+
 void add_capture_and_ping(CLI::App& app) {
   Command<CaptureOptions> capture(app, "capture", "Record a cable's packets for Wireshark",
                                   "  softib capture softib0/1 -w bring-up.pcap -c 1000\n"
@@ -418,6 +443,7 @@ void add_other_commands(CLI::App& app) {
   add_connect_and_disconnect(app);
   add_cable(app);
   add_faults(app);
+  add_pci(app);
   add_watch(app);
   add_why(app);
   add_routes(app);

@@ -68,7 +68,9 @@ void run(const AttachOptions& options) {
       hosts = select_hosts(topology, options.node);
       return;
     }
-    const auto is_free = [](const Node& node) { return node.is_host() && node.device.empty(); };
+    const auto is_free = [](const Node& node) {
+      return node.is_host() && node.device.empty() && !node.function;
+    };
     for (const NodeIndex node : nodes_among(topology, options.node, "unattached host", is_free)) {
       hosts.push_back({node, options.name});
     }
@@ -91,8 +93,9 @@ void run(const DetachOptions& options) {
   Fabric fabric;
   std::vector<NodeIndex> cas;
   const Search search = [&](const Topology& topology) {
-    cas = nodes_among(topology, options.node, "attached CA",
-                      [](const Node& node) { return !node.device.empty(); });
+    cas = nodes_among(topology, options.node, "attached CA", [](const Node& node) {
+      return (!node.device.empty() || node.function) && !node.is_inner();
+    });
   };
   const Topology live = look_up(fabric, {options.node}, search, Fabric::Detail::kNodes);
   for (const NodeIndex index : cas) {

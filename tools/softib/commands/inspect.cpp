@@ -11,6 +11,7 @@
 #include "control/fabric.hpp"
 #include "output.hpp"
 #include "text.hpp"
+#include "topology/adapters.hpp"
 #include "topology/select.hpp"
 #include "topology/writer.hpp"
 #include "view/incidents.hpp"
@@ -89,9 +90,11 @@ void run(const SaveOptions& options) {
   if (options.all) {
     Fabric fabric;
     fabric.read_growths(topology);
+    topology = without_inner_nodes(std::move(topology));
     const FabricInfo info = fabric.info();
     Output(options.file).write(write_scenario(topology, info.defaults, info.rate));
   } else {
+    topology = without_inner_nodes(std::move(topology));
     Output(options.file).write(write_topology(topology, "saved by softib"));
   }
   const auto down = std::ranges::count(topology.cables, false, &Cable::link_up);

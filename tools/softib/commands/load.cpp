@@ -7,7 +7,9 @@
 #include "commands/files.hpp"
 #include "commands/update.hpp"
 #include "error.hpp"
+#include "host/native.hpp"
 #include "output.hpp"
+#include "topology/adapters.hpp"
 #include "topology/select.hpp"
 #include "view/json.hpp"
 #include "view/table.hpp"
@@ -19,25 +21,60 @@ constexpr std::size_t kHostsAttachedByDefault = 2;
 
 }  // namespace
 
+std::optional<std::vector<Attachment>> chosen_hosts(const Topology& topology,
+                                                    const LoadOptions& options) {
+  if (options.host && options.attach) {
+    throw UsageError("give --attach or --host, not both");
+  }
+  if (options.host) {
+    return cas_of_host(topology, *options.host);
+  }
+  return options.attach ? std::optional(select_hosts(topology, *options.attach)) : std::nullopt;
+}
+
+void fit_to_host(TopologyFile& file, const LoadOptions& options) {
+  if (current_host()->has_pci()) {
+    return;
+  }
+  if (options.defaults.pci.any()) {
+    refuse_native_pci();
+  }
+  if (file.scenario && std::exchange(file.scenario->defaults.pci, {}).any()) {
+    tell("warning: the scenario's --pci is left out, as `softib run` has no kernel");
+  }
+}
+
 LoadPlan plan_load(const LoadOptions& options) {
   return plan_load(read_and_warn(options.file, options.rate.parse().over(Rate{})), options);
 }
 
 LoadPlan plan_load(TopologyFile file, const LoadOptions& options) {
+  fit_to_host(file, options);
   const Scenario scenario = file.scenario.value_or(Scenario{});
   const Rate rate = options.rate.parse().over(scenario.rate).over(Rate{});
   file.set_default_rate(rate);
   LoadPlan plan{std::move(file.topology), {}, options.defaults.over(scenario.defaults), rate};
   const std::size_t by_default = first_hosts(plan.topology, kHostsAttachedByDefault).size();
-  plan.attached =
-      scenario.attached && !options.attach
-          ? *scenario.attached
-          : select_hosts(plan.topology, options.attach.value_or(std::to_string(by_default)));
-  drop_growth_without_device(plan.topology, plan.attached);
+  if (auto chosen = chosen_hosts(plan.topology, options)) {
+    plan.attached = std::move(*chosen);
+  } else {
+    plan.attached = scenario.attached ? *scenario.attached
+                                      : select_hosts(plan.topology, std::to_string(by_default));
+  }
+  drop_what_needs_a_device(plan.topology, plan.attached, plan.defaults.pci);
   return plan;
 }
 
-void drop_growth_without_device(Topology& topology, const std::vector<Attachment>& attached) {
+void drop_what_needs_a_device(Topology& topology, const std::vector<Attachment>& attached,
+                              const PciOptions& pci) {
+  for (NodeIndex index = 0; index < topology.nodes.size(); ++index) {
+    Node& node = topology.nodes[index];
+    if (node.pci_fault.any() &&
+        (!pci.any() || std::ranges::count(attached, index, &Attachment::node) == 0)) {
+      tell(fmt::format("warning: \"{}\" gets no PCI fault, as it is no PCI function", node.name()));
+      node.pci_fault = {};
+    }
+  }
   std::erase_if(topology.growths, [&](const Growth& growth) {
     const bool dropped = needs_device(growth.counter) &&
                          std::ranges::count(attached, growth.port.node, &Attachment::node) == 0;
@@ -55,9 +92,13 @@ void load(Fabric& fabric, const LoadPlan& plan, Faults faults) {
                [&](std::size_t done, std::size_t total) { progress.show("Loading", done, total); });
   progress.show("Replacing the fabric");
   fabric.commit(plan.attached);
+  if (plan.defaults.pci.any()) {
+    current_host()->await_names();
+  }
   for (Setting& setting : settings_for(plan.topology)) {
     if (faults == Faults::kLater) {
       setting.fault = {.limit = setting.fault.limit};
+      setting.pci_fault.fallen = false;
     }
     fabric.set(plan.topology, setting);
   }
@@ -65,7 +106,7 @@ void load(Fabric& fabric, const LoadPlan& plan, Faults faults) {
 
 void impair(Fabric& fabric, const LoadPlan& plan) {
   for (const Setting& setting : settings_for(plan.topology)) {
-    if (setting.kind == Setting::Kind::kFault) {
+    if (setting.kind == Setting::Kind::kFault || setting.pci_fault.fallen) {
       fabric.set(plan.topology, setting);
     }
   }

@@ -14,6 +14,7 @@ namespace softib::cli {
 struct LoadOptions {
   std::string file;
   std::optional<std::string> attach;
+  std::optional<std::string> host;
   HardwareDefaults defaults;
   RateOptions rate;
   bool update = false;
@@ -21,6 +22,13 @@ struct LoadOptions {
   bool json = false;
 };
 void run(const LoadOptions& options);
+
+// Those that --attach or --host asks for, if either is given.
+std::optional<std::vector<Attachment>> chosen_hosts(const Topology& topology,
+                                                    const LoadOptions& options);
+
+// Where there is no PCI, this refuses the options for it, and drops a scenario's with a warning.
+void fit_to_host(TopologyFile& file, const LoadOptions& options);
 
 // The two halves of "load". The first needs no module, and changes nothing.
 struct LoadPlan {
@@ -38,7 +46,9 @@ enum class Faults : std::uint8_t { kNow, kLater };
 void load(Fabric& fabric, const LoadPlan& plan, Faults faults = Faults::kNow);
 void impair(Fabric& fabric, const LoadPlan& plan);
 
-// Drops the growth of counters that only a device has from the CAs that have none, with a warning.
-void drop_growth_without_device(Topology& topology, const std::vector<Attachment>& attached);
+// Drops, with a warning, the growth of counters that only a device has from the CAs that have none,
+// and PCI faults from those that are no PCI functions.
+void drop_what_needs_a_device(Topology& topology, const std::vector<Attachment>& attached,
+                              const PciOptions& pci);
 
 }  // namespace softib::cli

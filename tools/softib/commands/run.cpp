@@ -39,6 +39,9 @@ void run(const RunOptions& options) {
   if (up.ipoib) {
     refuse_native_ipoib();
   }
+  if (up.load.defaults.pci.any()) {
+    refuse_native_pci();
+  }
   if (options.command.empty() && looks_like_program(up.load.file)) {
     throw UsageError("{} is no topology file", printable(up.load.file));
   }

@@ -6,7 +6,9 @@
 #include "commands/change.hpp"
 #include "commands/manager.hpp"
 #include "host/kernel.hpp"
+#include "host/native.hpp"
 #include "output.hpp"
+#include "topology/adapters.hpp"
 #include "topology/reach.hpp"
 #include "topology/select.hpp"
 #include "units.hpp"
@@ -34,6 +36,27 @@ SubnetReport subnet_report(const Topology& live, const std::vector<Host::Interfa
   return report;
 }
 
+// The live fabric again, unless it has those options already.
+std::optional<LoadPlan> plan_with_pci(Fabric& fabric, const PciOptions& pci) {
+  FabricInfo info = fabric.info();
+  const PciOptions wanted = pci.over(info.defaults.pci);
+  if (std::exchange(info.defaults.pci, wanted) == wanted) {
+    return std::nullopt;
+  }
+  Topology live = fabric.snapshot();
+  if (!live.remotes.empty()) {
+    throw Error("{} loads the fabric again, which would lose its cables to other machines",
+                pci.options());
+  }
+  fabric.read_growths(live);
+  LoadPlan plan{without_inner_nodes(std::move(live)), {}, info.defaults, info.rate};
+  for (const NodeIndex node : attached_nodes(plan.topology)) {
+    const std::string& name = plan.topology.nodes[node].device;
+    plan.attached.push_back({node, is_device_name(name) ? name : ""});
+  }
+  return plan;
+}
+
 // Checks all that it can before the first change.
 class BringUp {
  public:
@@ -57,6 +80,9 @@ class BringUp {
     }
     host_->start(plan_.has_value());
     Fabric fabric;
+    if (!plan_ && options_.load.defaults.pci.any()) {
+      plan_ = plan_with_pci(fabric, options_.load.defaults.pci);
+    }
     if (plan_) {
       const auto load_plan = [&] { load(fabric, *plan_, Faults::kLater); };
       manager_ ? manager_->across_load(fabric, load_plan) : load_plan();
@@ -126,6 +152,10 @@ void run(const UpOptions& options) {
     plan = plan_load(options.load);
   } else if (options.load.attach) {
     throw UsageError("--attach chooses among the hosts of a FILE; see also `softib attach`");
+  } else if (options.load.host) {
+    throw UsageError("--host chooses among the hosts of a FILE");
+  } else if (options.load.defaults.pci.any() && !current_host()->has_pci()) {
+    refuse_native_pci();
   }
   Output().write(bring_up(options, std::move(plan)));
 }

@@ -11,6 +11,7 @@
 #include "error.hpp"
 #include "output.hpp"
 #include "text.hpp"
+#include "topology/adapters.hpp"
 #include "topology/reach.hpp"
 #include "topology/select.hpp"
 #include "view/json.hpp"
@@ -55,6 +56,17 @@ void refuse_other_hardware(const LoadOptions& options, const Scenario& scenario,
           wanted.*option.value, live.*option.value);
     }
   }
+  if (wanted.pci != live.pci) {
+    throw Error("{} can't be set while the fabric runs; it has {}. Load the file without --update",
+                wanted.pci.options(), live.pci.any() ? live.pci.options() : "no PCI functions");
+  }
+}
+
+// One that ibnetdiscover has made of this fabric does, and one that describes a cluster doesn't.
+bool has_inner_nodes_of(const Topology& file, const Topology& live) {
+  return std::ranges::any_of(live.nodes, [&](const Node& node) {
+    return node.is_inner() && std::ranges::count(file.nodes, node.guid, &Node::guid) != 0;
+  });
 }
 
 // Those that aren't attached yet. An update takes no device from a node that stays.
@@ -97,10 +109,13 @@ class Update {
     if (file.scenario) {
       fabric.read_growths(live_);
     }
+    if (!has_inner_nodes_of(file.topology, live_)) {
+      live_ = without_inner_nodes(std::move(live_));
+    }
     matching_ = match(live_, file, options.rate.parse().over(scenario.rate), info_.rate);
     devices_ = more_devices(matching_.after,
-                            options.attach ? select_hosts(matching_.after, *options.attach)
-                                           : scenario.attached.value_or(std::vector<Attachment>{}),
+                            chosen_hosts(matching_.after, options)
+                                .value_or(scenario.attached.value_or(std::vector<Attachment>{})),
                             warnings_);
     if (file.scenario) {
       plan_settings(file.topology);
@@ -142,7 +157,12 @@ class Update {
     for (const NodeIndex node : attached_nodes(matching_.after)) {
       attached.push_back({node, ""});
     }
-    drop_growth_without_device(wanted, attached);
+    drop_what_needs_a_device(wanted, attached, info_.defaults.pci);
+    for (NodeIndex node = 0; node < matching_.nodes.size(); ++node) {
+      const NodeFate& fate = matching_.nodes[node];
+      matching_.after.nodes[node].pci_fault =
+          fate.kept && fate.was ? live_.nodes[*fate.was].pci_fault : PciFault{};
+    }
     settings_ = settings_for(wanted, &matching_.after);
   }
 
@@ -221,7 +241,8 @@ Updated update(Fabric& fabric, const TopologyFile& file, const LoadOptions& opti
 }
 
 void run_update(const LoadOptions& options) {
-  const TopologyFile file = read_and_warn(options.file, options.rate.parse().over(Rate{}));
+  TopologyFile file = read_and_warn(options.file, options.rate.parse().over(Rate{}));
+  fit_to_host(file, options);
   Fabric fabric;
   const auto [after, changes, attached] = update(fabric, file, options);
   warn_of_umad_limits(after, attached);

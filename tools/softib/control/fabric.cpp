@@ -209,6 +209,8 @@ void Fabric::set(const Topology& topology, const Setting& setting) {
       return set_drained(address, setting.kind == Setting::Kind::kDrain);
     case Setting::Kind::kFault:
       return set_fault(address, setting.fault);
+    case Setting::Kind::kPci:
+      return set_pci_fault(address.node, setting.pci_fault);
     case Setting::Kind::kGrowth:
       return change_counters(address, std::array{Counter{setting.counter, setting.per_second,
                                                          Counter::Op::kAddEachSecond}});
@@ -221,6 +223,17 @@ void Fabric::set_fault(const Address& port, const Fault& fault) {
     put_fault(request, fault);
   }
   socket_.call(request);
+}
+
+void Fabric::set_pci_fault(Guid node, const PciFault& fault) {
+  Request request = request_for(SOFTIB_NL_CMD_FUNCTION_SET, {node, {}});
+  socket_.call(request.put_nest(SOFTIB_NL_A_FUNCTION, [&] {
+    request
+        .put<uint8_t>(SOFTIB_NL_FUNCTION_MOST_GENERATION,
+                      static_cast<uint8_t>(fault.limit.generation))
+        .put<uint8_t>(SOFTIB_NL_FUNCTION_MOST_WIDTH, static_cast<uint8_t>(fault.limit.width))
+        .put_flag(SOFTIB_NL_FUNCTION_FALLEN, fault.fallen);
+  }));
 }
 
 std::vector<Counter> Fabric::counters(const Address& port) {

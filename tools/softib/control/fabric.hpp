@@ -149,6 +149,7 @@ class Fabric {
   void set_drained(const Address& address, bool drained);
   void set(const Topology& topology, const Setting& setting);
   void set_fault(const Address& port, const Fault& fault);
+  void set_pci_fault(Guid node, const PciFault& fault);
   std::vector<Counter> counters(const Address& port);
   void change_counters(const Address& port, std::span<const Counter> changes);
 

@@ -110,6 +110,11 @@ void put_defaults(Request& request, const HardwareDefaults& defaults, Rate rate)
         .put<uint16_t>(SOFTIB_NL_DEFAULTS_SWITCH_PKEYS,
                        static_cast<uint16_t>(defaults.switch_p_keys));
     put_rate(request, SOFTIB_NL_DEFAULTS_WIDTH, SOFTIB_NL_DEFAULTS_SPEED, {rate.width, rate.speed});
+    request.put_flag(SOFTIB_NL_DEFAULTS_PCI, defaults.pci.any())
+        .put_flag(SOFTIB_NL_DEFAULTS_PCI_IDS, defaults.pci.own_ids);
+    if (defaults.pci.vfs != 0) {
+      request.put<uint8_t>(SOFTIB_NL_DEFAULTS_VFS, static_cast<uint8_t>(defaults.pci.vfs));
+    }
   });
 }
 
@@ -183,23 +188,38 @@ FabricInfo read_info(const Attributes& reply) {
                        .data_vls = defaults.get<uint8_t>(SOFTIB_NL_DEFAULTS_DATA_VLS),
                        .lft_size = defaults.get<uint32_t>(SOFTIB_NL_DEFAULTS_LFT_SIZE),
                        .mft_size = defaults.get<uint32_t>(SOFTIB_NL_DEFAULTS_MFT_SIZE),
-                       .switch_p_keys = defaults.get<uint16_t>(SOFTIB_NL_DEFAULTS_SWITCH_PKEYS)},
+                       .switch_p_keys = defaults.get<uint16_t>(SOFTIB_NL_DEFAULTS_SWITCH_PKEYS),
+                       .pci = {defaults.has(SOFTIB_NL_DEFAULTS_PCI),
+                               defaults.has(SOFTIB_NL_DEFAULTS_PCI_IDS),
+                               defaults.get<uint8_t>(SOFTIB_NL_DEFAULTS_VFS)}},
           .rate = read_rate(defaults, SOFTIB_NL_DEFAULTS_WIDTH, SOFTIB_NL_DEFAULTS_SPEED),
           .last_serial = {reply.get<uint64_t>(SOFTIB_NL_A_EVENT_COUNT),
                           reply.get<uint64_t>(SOFTIB_NL_A_INCIDENT_COUNT)}};
 }
 
 Node read_node(const Attributes& record) {
-  return {.type = record.get<NodeType>(SOFTIB_NL_NODE_TYPE),
-          .guid = record.get<uint64_t>(SOFTIB_NL_NODE_GUID),
-          .system_image_guid = record.get<uint64_t>(SOFTIB_NL_NODE_SYS_IMAGE_GUID),
-          .description = record.text(SOFTIB_NL_NODE_DESCRIPTION),
-          .vendor_id = record.get<uint32_t>(SOFTIB_NL_NODE_VENDOR_ID),
-          .device_id = record.get<uint16_t>(SOFTIB_NL_NODE_DEVICE_ID),
-          .revision = record.get<uint32_t>(SOFTIB_NL_NODE_REVISION),
-          .enhanced_port0 = record.has(SOFTIB_NL_NODE_ENHANCED_PORT0),
-          .ports = std::vector<Port>(record.get<uint8_t>(SOFTIB_NL_NODE_PORT_COUNT) + 1U),
-          .device = record.text(SOFTIB_NL_NODE_DEVICE)};
+  Node node{.type = record.get<NodeType>(SOFTIB_NL_NODE_TYPE),
+            .guid = record.get<uint64_t>(SOFTIB_NL_NODE_GUID),
+            .system_image_guid = record.get<uint64_t>(SOFTIB_NL_NODE_SYS_IMAGE_GUID),
+            .description = record.text(SOFTIB_NL_NODE_DESCRIPTION),
+            .vendor_id = record.get<uint32_t>(SOFTIB_NL_NODE_VENDOR_ID),
+            .device_id = record.get<uint16_t>(SOFTIB_NL_NODE_DEVICE_ID),
+            .revision = record.get<uint32_t>(SOFTIB_NL_NODE_REVISION),
+            .enhanced_port0 = record.has(SOFTIB_NL_NODE_ENHANCED_PORT0),
+            .ports = std::vector<Port>(record.get<uint8_t>(SOFTIB_NL_NODE_PORT_COUNT) + 1U),
+            .device = record.text(SOFTIB_NL_NODE_DEVICE),
+            .adapter = record.get<uint64_t>(SOFTIB_NL_NODE_ADAPTER_GUID)};
+  if (record.has(SOFTIB_NL_NODE_FUNCTION)) {
+    const Attributes function = record.nest(SOFTIB_NL_NODE_FUNCTION);
+    node.function = {function.text(SOFTIB_NL_FUNCTION_ADDRESS),
+                     function.text(SOFTIB_NL_FUNCTION_DEVICE),
+                     {function.get<uint8_t>(SOFTIB_NL_FUNCTION_GENERATION),
+                      function.get<uint8_t>(SOFTIB_NL_FUNCTION_WIDTH)}};
+    node.pci_fault = {{function.get<uint8_t>(SOFTIB_NL_FUNCTION_MOST_GENERATION),
+                       function.get<uint8_t>(SOFTIB_NL_FUNCTION_MOST_WIDTH)},
+                      function.has(SOFTIB_NL_FUNCTION_FALLEN)};
+  }
+  return node;
 }
 
 void read_port(const Attributes& record, Topology& topology,

@@ -29,6 +29,9 @@ class Host {
   [[nodiscard]] virtual UmadLimits umad_limits() const = 0;
   // Throws if add_interfaces() can't work.
   virtual void check_ipoib() const = 0;
+  [[nodiscard]] virtual bool has_pci() const = 0;
+  // Waits until new PCI devices have the names that they will keep.
+  virtual void await_names() const = 0;
 
   // While it is open, no other "up" or "down" runs. The functions below need it.
   [[nodiscard]] virtual Descriptor lock() const = 0;

@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "error.hpp"
 #include "host/process.hpp"
 #include "output.hpp"
@@ -68,6 +70,14 @@ class KernelHost final : public Host {
   [[nodiscard]] fs::path directory() const override { return kRecords; }
   [[nodiscard]] UmadLimits umad_limits() const override { return UmadLimits("/sys/class"); }
   void check_ipoib() const override { ip(); }
+  [[nodiscard]] bool has_pci() const override { return true; }
+
+  void await_names() const override {
+    if (std::error_code unknown;
+        fs::exists("/run/udev/control", unknown) && find_program("udevadm")) {
+      Program("udevadm", "").run_aloud({"settle", "--timeout=30"});
+    }
+  }
 
   [[nodiscard]] Descriptor lock() const override {
     if (geteuid() != 0) {
@@ -84,6 +94,10 @@ class KernelHost final : public Host {
   [[nodiscard]] std::vector<Interface> add_interfaces(
       const Topology& live, const std::vector<PortRef>& ports) const override {
     load_module("ib_ipoib");
+    if (std::ranges::any_of(live.nodes,
+                            [](const Node& node) { return node.function.has_value(); })) {
+      await_names();
+    }
     std::vector<Interface> interfaces;
     std::string commands;
     for (const PortRef port : ports) {

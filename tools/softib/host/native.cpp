@@ -17,6 +17,8 @@ class NativeHost final : public Host {
   [[nodiscard]] std::filesystem::path directory() const override { return run_ / "up"; }
   [[nodiscard]] UmadLimits umad_limits() const override { return UmadLimits::of_own_library(); }
   void check_ipoib() const override { refuse_native_ipoib(); }
+  [[nodiscard]] bool has_pci() const override { return false; }
+  void await_names() const override {}
 
   [[nodiscard]] Descriptor lock() const override {
     // This names the cause if the run has ended, or is another user's.
@@ -49,6 +51,10 @@ class NativeHost final : public Host {
 
 std::unique_ptr<Host> native_host(const std::filesystem::path& run_directory) {
   return std::make_unique<NativeHost>(run_directory);
+}
+
+void refuse_native_pci() {
+  throw UsageError("PCI functions need a kernel, and `softib run` has none; use `softib-vm --pci`");
 }
 
 void refuse_native_ipoib() {

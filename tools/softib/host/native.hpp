@@ -9,5 +9,6 @@ namespace softib::cli {
 std::unique_ptr<Host> native_host(const std::filesystem::path& run_directory);
 
 [[noreturn]] void refuse_native_ipoib();
+[[noreturn]] void refuse_native_pci();
 
 }  // namespace softib::cli

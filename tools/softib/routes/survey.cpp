@@ -49,6 +49,10 @@ class Surveyor {
       : tables_(tables), tracer_(tables, levels), gaps_(tables) {
     survey_.load.resize(tables.ports.size());
     survey_.turns.resize(tables.ports.size());
+    for (const RoutePort& port : tables.ports) {
+      has_inner_switch_.push_back(port.peer != kNoPort &&
+                                  tables.live.nodes[tables.ports[port.peer].node].is_inner());
+    }
     const std::uint64_t hosts = tables.hosts.size();
     survey_.pairs = hosts * (std::max<std::uint64_t>(hosts, 1) - 1);
   }
@@ -100,9 +104,16 @@ class Surveyor {
     return arrived;
   }
 
+  // A vSwitch is part of its host, and so no hop.
+  [[nodiscard]] unsigned inner_switch_at(PortIndex host) const {
+    return has_inner_switch_[host] ? 1 : 0;
+  }
+
   void count(const Path& path, std::uint64_t weight) {
-    survey_.by_hops.resize(std::max<std::size_t>(survey_.by_hops.size(), path.switches + 1));
-    survey_.by_hops[path.switches] += weight;
+    const unsigned hops = path.switches - std::min(path.switches, inner_switch_at(path.from) +
+                                                                      inner_switch_at(path.to));
+    survey_.by_hops.resize(std::max<std::size_t>(survey_.by_hops.size(), hops + 1));
+    survey_.by_hops[hops] += weight;
     for (std::size_t i = 1; i < path.hops.size(); ++i) {
       survey_.load[path.hops[i].out] += weight;
       survey_.turns[path.hops[i - 1].out].set(tables_.ports[path.hops[i].out].number);
@@ -146,7 +157,8 @@ class Surveyor {
   Tracer tracer_;
   GapCollector gaps_;
   Survey survey_;
-  std::vector<unsigned> distance_;  // by node
+  std::vector<unsigned> distance_;      // by node
+  std::vector<bool> has_inner_switch_;  // by port
 };
 
 }  // namespace

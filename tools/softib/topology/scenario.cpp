@@ -34,18 +34,12 @@ std::string scenario_line(const Topology& live, const Setting& setting) {
     case Setting::Kind::kGrowth:
       return scenario_line(live, "counter", setting.target,
                            fmt::format("{}+={}/s", setting.counter, setting.per_second));
+    case Setting::Kind::kPci:
+      return scenario_line(live, "pci", setting.target, setting.pci_fault.options());
     default:
       return scenario_line(live, setting.kind == Setting::Kind::kPull ? "pull" : "drain",
                            setting.target, "");
   }
-}
-
-bool is_device_name(std::string_view name) {
-  constexpr std::size_t kLongestDeviceName = 63;
-  const auto is_plain = [](unsigned char c) { return c < 0x80 && std::isalnum(c) != 0; };
-  return !name.empty() && name.size() <= kLongestDeviceName && is_plain(name[0]) &&
-         std::ranges::all_of(
-             name, [&](char c) { return is_plain(c) || c == '_' || c == '-' || c == '.'; });
 }
 
 }  // namespace
@@ -56,6 +50,7 @@ HardwareDefaults HardwareDefaults::over(HardwareDefaults others) const {
       others.*option.value = this->*option.value;
     }
   }
+  others.pci = pci.over(others.pci);
   return others;
 }
 
@@ -66,7 +61,8 @@ std::string write_scenario(const Topology& live, const HardwareDefaults& default
       text += fmt::format(" {} {}", option.name, defaults.*option.value);
     }
   }
-  text += fmt::format(" {}\n", PartialRate{rate.width, rate.speed}.options());
+  text += fmt::format(" {}{}{}\n", PartialRate{rate.width, rate.speed}.options(),
+                      defaults.pci.any() ? " " : "", defaults.pci.options());
   const std::vector<NodeIndex> attached = attached_nodes(live);
   for (const NodeIndex node : attached) {
     // "rdma dev set" can give a name that attaching can't.
@@ -80,6 +76,14 @@ std::string write_scenario(const Topology& live, const HardwareDefaults& default
     text += scenario_line(live, setting);
   }
   return write_title("saved by softib") + text + write_records(live, Cables::kAll);
+}
+
+bool is_device_name(std::string_view name) {
+  constexpr std::size_t kLongestDeviceName = 63;
+  const auto is_plain = [](unsigned char c) { return c < 0x80 && std::isalnum(c) != 0; };
+  return !name.empty() && name.size() <= kLongestDeviceName && is_plain(name[0]) &&
+         std::ranges::all_of(
+             name, [&](char c) { return is_plain(c) || c == '_' || c == '-' || c == '.'; });
 }
 
 void check_device_name(std::string_view name) {

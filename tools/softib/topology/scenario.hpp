@@ -23,6 +23,7 @@ struct HardwareDefaults {
   std::uint32_t lft_size = 0;
   std::uint32_t mft_size = 0;
   std::uint32_t switch_p_keys = 0;
+  PciOptions pci{};
 
   bool operator==(const HardwareDefaults&) const = default;
   // These, and where they are 0, others.
@@ -54,6 +55,7 @@ struct Scenario {
 // With each cable at its own rate, whether its link is up or not. Remote cables are left out.
 std::string write_scenario(const Topology& live, const HardwareDefaults& defaults, Rate rate);
 
+bool is_device_name(std::string_view name);
 // Throws Error for a name that the module would refuse.
 void check_device_name(std::string_view name);
 

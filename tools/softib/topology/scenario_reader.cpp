@@ -18,8 +18,8 @@
 namespace softib::cli {
 namespace {
 
-const std::vector<std::string> kScenarioVerbs{"options", "attach", "pull",
-                                              "drain",   "fault",  "counter"};
+const std::vector<std::string> kScenarioVerbs{"options", "attach",  "pull", "drain",
+                                              "fault",   "counter", "pci"};
 
 // The words of a line, up to a remark. As in a shell, quotes keep blanks and "#" within a word.
 std::vector<std::string> scenario_words(std::string_view text) {
@@ -74,6 +74,8 @@ class ScenarioLines {
       fault();
     } else if (verb == "counter") {
       counter();
+    } else if (verb == "pci") {
+      pci();
     } else {
       throw Error("\"{}\" means nothing in a scenario{}", field::excerpt(verb),
                   did_you_mean(verb, kScenarioVerbs));
@@ -101,6 +103,17 @@ class ScenarioLines {
       throw Error("expected {} here", what);
     }
     return words_[next_++];
+  }
+
+  // Takes an option that has no value out of the rest of the line.
+  bool take_flag(std::string_view name) {
+    const auto rest = words_.begin() + static_cast<std::ptrdiff_t>(next_);
+    const auto found = std::find(rest, words_.end(), name);
+    if (found == words_.end()) {
+      return false;
+    }
+    words_.erase(found);
+    return true;
   }
 
   // The rest of the line, as "--name VALUE" or "--name=VALUE".
@@ -162,11 +175,21 @@ class ScenarioLines {
   void options() {
     std::array<std::optional<std::string>, kHardwareOptions.size()> texts;
     RateOptions rate;
-    Values values{{"--width", &rate.width}, {"--speed", &rate.speed}};
+    PciOptions pci{take_flag("--pci"), take_flag("--pci-ids")};
+    std::optional<std::string> vfs;
+    Values values{{"--width", &rate.width}, {"--speed", &rate.speed}, {"--vfs", &vfs}};
     for (std::size_t i = 0; i < texts.size(); ++i) {
       values.emplace(kHardwareOptions.at(i).name, &texts.at(i));
     }
     take_options(values);
+    if (vfs) {
+      const std::uint64_t count = parse_unsigned(*vfs).value_or(kMaxVfs + 1);
+      if (count > kMaxVfs) {
+        throw Error("--vfs takes a number from 0 to {}, not \"{}\"", kMaxVfs, field::excerpt(*vfs));
+      }
+      pci.vfs = static_cast<std::uint32_t>(count);
+    }
+    scenario_.defaults.pci = pci.over(scenario_.defaults.pci);
     scenario_.rate = rate.parse().over(scenario_.rate);
     for (std::size_t i = 0; i < texts.size(); ++i) {
       if (const std::optional<std::string>& text = texts.at(i)) {
@@ -245,6 +268,23 @@ class ScenarioLines {
     }
     cable.fault = words.parse();
     check_limits(cable.fault);
+  }
+
+  void pci() {
+    const Target target = take_target();
+    Node& node = topology_.nodes[target.node];
+    PciFaultWords words{{}, {}, take_flag("--fall-off")};
+    take_options({{"--width", &words.width}, {"--gen", &words.generation}});
+    if (node.type != NodeType::kCa || target.port) {
+      throw Error("only a whole CA has a PCI link, and \"{}\" is none", field::excerpt(words_[1]));
+    }
+    if (node.pci_fault.any()) {
+      throw Error("\"{}\" has a PCI fault already; give it all on one line", node.name());
+    }
+    node.pci_fault = words.parse();
+    if (!node.pci_fault.any()) {
+      throw Error("a PCI fault needs --width, --gen or --fall-off");
+    }
   }
 
   // The module would refuse these only once the fabric has been replaced.

@@ -74,6 +74,10 @@ std::vector<Setting> settings_for(const Topology& wanted, const Topology* now) {
   }
   for (NodeIndex node = 0; node < wanted.nodes.size(); ++node) {
     add_drains(wanted, now, node, settings);
+    const PciFault& fault = wanted.nodes[node].pci_fault;
+    if (fault != (now != nullptr ? now->nodes[node].pci_fault : PciFault{})) {
+      settings.push_back({Setting::Kind::kPci, {node, std::nullopt}, {}, {}, 0, fault});
+    }
   }
   add_growth(wanted, now, settings);
   std::ranges::stable_sort(settings, {}, &Setting::kind);

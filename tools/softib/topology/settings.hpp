@@ -12,13 +12,14 @@ namespace softib::cli {
 
 struct Setting {
   // In the order in which they are to be made. Plugging also undoes a drain.
-  enum class Kind : std::uint8_t { kPull, kPlug, kDrain, kUndrain, kFault, kGrowth };
+  enum class Kind : std::uint8_t { kPull, kPlug, kDrain, kUndrain, kFault, kGrowth, kPci };
 
   Kind kind{};
-  Target target;  // only a drain can be of a whole node
+  Target target;  // only a drain or a PCI fault can be of a whole node
   Fault fault{};
   std::string counter{};
   std::uint64_t per_second = 0;
+  PciFault pci_fault{};
 };
 
 // What gives a fabric the pulls, faults and growth of `wanted`, which has the same nodes and cables

@@ -23,7 +23,7 @@ bool Node::is_host() const {
   const bool aggregates =
       (vendor_id == kMellanoxVendorId && device_id == kAggregationNodeDeviceId) ||
       description.find("Aggregation Node") != std::string::npos;
-  return type == NodeType::kCa && !aggregates;
+  return type == NodeType::kCa && !aggregates && !is_inner();
 }
 
 std::string node_name(std::string_view description, Guid guid) {
@@ -94,6 +94,9 @@ Counts Topology::counts() const {
 
 Troubles Topology::troubles() const {
   Troubles result{.growths = growths.size()};
+  for (const Node& node : nodes) {
+    result.faults += node.pci_fault.any() ? 1 : 0;
+  }
   for (const Cable& cable : cables) {
     result.pulled += cable.plugged() ? 0 : 1;
     result.faults += cable.fault.any() ? 1 : 0;

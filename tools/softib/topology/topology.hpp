@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "topology/fault.hpp"
+#include "topology/pci.hpp"
 #include "topology/rate.hpp"
 
 namespace softib::cli {
@@ -69,9 +70,13 @@ struct Node {
   std::vector<Port> ports{1};  // by port number; only a switch has a port 0
   std::string device;          // the Linux device of an attached CA
   std::string cut_off{};       // why, if that has been asked of the live fabric
+  std::optional<PciFunction> function{};
+  PciFault pci_fault{};
+  Guid adapter = 0;  // the CA, of a vSwitch or a virtual function of the live fabric
 
+  [[nodiscard]] bool is_inner() const { return adapter != 0; }
   [[nodiscard]] bool is_switch() const { return type == NodeType::kSwitch; }
-  // A CA that is not a switch's aggregation node.
+  // A CA that is not a switch's aggregation node, nor a virtual function.
   [[nodiscard]] bool is_host() const;
   [[nodiscard]] unsigned port_count() const { return static_cast<unsigned>(ports.size()) - 1; }
   // The port that holds the GUID and LID by which port `number` is reached.

@@ -218,6 +218,10 @@ std::string setting_text(const std::string& place, const Setting& setting) {
       return setting.fault.any()
                  ? fmt::format("Give the cable of {} a fault: {}", place, setting.fault.describe())
                  : "Clear the fault of " + place;
+    case Setting::Kind::kPci:
+      return setting.pci_fault.any()
+                 ? fmt::format("Give {} a PCI fault: {}", place, setting.pci_fault.options())
+                 : "Clear the PCI fault of " + place;
     case Setting::Kind::kGrowth:
       break;
   }
