@@ -76,7 +76,7 @@ plan_run() {
 	else
 		USES+=(demo manager network nodes)
 		[[ $named || $TIER == quick ]] || lists+=(host-debug-kernel)
-		has_apt || lists+=(extra workloads)
+		has_apt || lists+=(extra workloads pci)
 		install_for_vm "${only_kernel:-default}" "${lists[@]}"
 		DEFAULT_KERNEL=$(kernel_name default)
 		OLDEST_KERNEL=$(kernel_name oldest)
@@ -156,7 +156,7 @@ prepare_vm() (
 
 	if [[ $1 != host ]] && has_apt; then
 		fetch_base
-		in_background fetch_tools extra workloads
+		in_background fetch_tools extra workloads pci
 		jobs+=($!)
 	fi
 	in_background build_programs

@@ -139,7 +139,7 @@ build_for_session() {
 		fetch_kernel "$kernel"
 		build_module
 	done
-	[[ $minimal || ${HOST_TOOLS-} ]] || fetch_tools extra workloads
+	[[ $minimal || ${HOST_TOOLS-} ]] || fetch_tools extra workloads pci
 	build_command
 }
 

@@ -13,7 +13,9 @@ download_tools() {
 	offered_name dash >/dev/null && named=$(package_rows "${@:2}" | offered_packages) || return
 	mapfile -t named <<<"$named"
 	planned=$(planned_packages "${named[@]}") || return
-	[[ $CROSS ]] || planned=$(grep -Ev "$UNWANTED" <<<"$planned")
+	# A list may name udev itself, which runs only if a test starts it.
+	[[ $CROSS ]] || planned=$(grep -Ev "$UNWANTED" <<<"$planned" &&
+		{ printf '%s\n' "${named[@]}" | grep -Fxf - <(grep -E "$UNWANTED" <<<"$planned") || true; })
 	mapfile -t planned <<<"$planned"
 	download "$1" "${planned[@]}"
 }
