@@ -98,6 +98,9 @@ class Port:
         mad = bytearray(buffer.raw[self.header_bytes:])
         # The upper half of the TID names the agent.
         mad[8:12] = bytes(4)
+        # IsCommunicationManagementSupported says only whether the kernel has ib_cm loaded.
+        if mad[1] in (SUBN, DIRECTED) and mad[16:18] == PORT_INFO.to_bytes(2, "big"):
+            mad[DATA + 21] &= ~1
         tid = int.from_bytes(mad[12:16], "big")
         if status := self.umad.umad_status(buffer):
             return tid, "timed out" if status == errno.ETIMEDOUT else f"error {status}", b""
