@@ -13,7 +13,7 @@ announce_duration() {
 		[[ -d $BUILD/model || -d $CCACHE_DIR ]] || ((minutes += 3))
 	fi
 	if [[ $TIER != quick ]]; then
-		((minutes += 20))
+		((minutes += 28))
 		compgen -G "$kernels/debug-*/release" >/dev/null || ((minutes += 7))
 	fi
 	[[ ! $LONG ]] || ((minutes += 180))
