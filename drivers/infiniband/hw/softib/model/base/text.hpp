@@ -11,8 +11,15 @@
 
 namespace softib {
 
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 constexpr bool is_alphanumeric(char c) {
-  return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
+  return is_digit(c) || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
+}
+
+// False if either is null.
+inline bool same_text(const char* one, const char* other) {
+  return one != nullptr && other != nullptr && __builtin_strcmp(one, other) == 0;
 }
 
 // Parts of a text, besides strings and decimal numbers.

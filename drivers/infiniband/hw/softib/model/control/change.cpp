@@ -15,7 +15,7 @@ bool get_change(Call& call, const Attributes& in, softib_counter_change& change)
   change.value = in.number(SOFTIB_NL_COUNTER_VALUE);
   change.op = in.number(SOFTIB_NL_COUNTER_OP);
   for (; const char* known = softib_counter_name(change.counter); ++change.counter) {
-    if (__builtin_strcmp(name, known) == 0) {
+    if (same_text(name, known)) {
       return true;
     }
   }

@@ -6,10 +6,6 @@
 namespace softib::control {
 namespace {
 
-bool same(const char* one, const char* other) {
-  return one != nullptr && other != nullptr && __builtin_strcmp(one, other) == 0;
-}
-
 // A name becomes a directory, and ib_core takes it as a format.
 bool check_spelling(const char* name, Outcome& outcome) {
   const char* end = name + __builtin_strlen(name);
@@ -51,7 +47,7 @@ Device* Subnet::device(std::uint64_t guid) const {
 }
 
 Device* Subnet::device_named(const char* name) const {
-  return devices_.find([&](const Device& device) { return same(device.name.data(), name); });
+  return devices_.find([&](const Device& device) { return same_text(device.name.data(), name); });
 }
 
 Remote* Subnet::remote(std::uint64_t guid, std::uint8_t port) const {
@@ -225,7 +221,7 @@ bool Subnet::replace(OwnedFabric fabric, std::span<const softib_attach_request> 
                      const PciOptions& pci, Outcome& outcome) {
   // The names of the old fabric's devices count as free.
   for (const softib_attach_request& request : requests) {
-    const auto clashes = [&](const auto& earlier) { return same(earlier.name, request.name); };
+    const auto clashes = [&](const auto& earlier) { return same_text(earlier.name, request.name); };
     if (request.name != nullptr &&
         !check_name(request.name, std::any_of(requests.data(), &request, clashes), outcome)) {
       return false;

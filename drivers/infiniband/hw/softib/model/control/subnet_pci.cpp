@@ -7,8 +7,6 @@
 namespace softib::control {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 bool refuse_unknown_function(Outcome& outcome) {
   return outcome.refuse(kNoDevice, "the adapter is no longer there");
 }
@@ -56,8 +54,8 @@ void Subnet::choose_name(Device& device, const char* model, const Owned<Device>&
   }
   softib_error name{};
   const auto has_it = [&](const Device& other) {
-    return __builtin_strcmp(other.name.data(), name.text) == 0 ||
-           (other.function && __builtin_strcmp(other.function->name.data(), name.text) == 0);
+    return same_text(other.name.data(), name.text) ||
+           (other.function && same_text(other.function->name.data(), name.text));
   };
   std::uint32_t number = 0;
   do {
@@ -263,7 +261,7 @@ bool Subnet::take_guids(Device*& device, Outcome& outcome) {
 bool Subnet::start(Device& device, Outcome& outcome) {
   Function& function = *device.function;
   const Device* namesake = devices_.find([&](const Device& other) {
-    return &other != &device && __builtin_strcmp(other.name.data(), function.name.data()) == 0;
+    return &other != &device && same_text(other.name.data(), function.name.data());
   });
   if (namesake != nullptr || host_.ops.name_is_foreign(host_.context, function.name.data())) {
     choose_name(device, function.name.data(), devices_);
