@@ -27,6 +27,7 @@ void address_burst(Burst& burst, const softib_av& av, const PortRegisters& port)
   burst.dlid = av.dlid;
   burst.slid = port.lid.get() | (av.src_path_bits & lmc_mask(port));
   burst.sl = av.sl;
+  burst.static_rate = av.static_rate;
   burst.has_grh = av.has_grh != 0;
   if (burst.has_grh) {
     burst.grh = {

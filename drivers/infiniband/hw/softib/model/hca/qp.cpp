@@ -72,7 +72,9 @@ Qp::Qp(Hca& hca, const softib_hw_qp_params& params, std::uint64_t serial)
       attr_(hca, home_port_),
       requester_(*this, params),
       responder_(*this, params, accessor_),
-      watched_(responder_.ring().header(), work_) {}
+      watched_(responder_.ring().header(), work_) {
+  port().count_qps(special() ? 0 : 1);
+}
 
 bool Qp::allocate(const softib_hw_qp_params& params) {
   return requester_.allocate() && responder_.allocate(params) &&
@@ -87,6 +89,7 @@ void Qp::shut_down() {
   }
   pins_.drain();
   port().unpark(*this);
+  port().count_qps(special() ? 0 : -1);
   stop_work();
 }
 
@@ -100,6 +103,7 @@ void Qp::address(Burst& burst) const {
   burst.mig_request = attr_.path_mig_state == SOFTIB_MIG_MIGRATED;
   burst.p_key = port().registers.p_keys[attr_.pkey_index].get();
   burst.dest_qp = attr_.dest_qpn;
+  burst.src_qp = qpn_;
   burst.mtu = static_cast<std::uint16_t>(mtu_bytes(attr_.path_mtu));
 }
 
@@ -131,12 +135,24 @@ void Qp::on_work(Runner& runner) {
   ++turns_.wakeups;
   turns_.parked = false;
   if (work_.timer_set()) {
-    const std::uint64_t time_ns = work_.check_timer();
+    work_.check_timer();
     if (sending()) {
-      requester_.expire(time_ns);
+      requester_.expire(port().time_ns());
     }
   }
   wake(runner);
+}
+
+void Qp::resume_on(Runner& runner) {
+  if (pins_.try_pin()) {
+    {
+      const Guard guard(lock_);
+      ++turns_.wakeups;
+      turns_.parked = false;
+      wake(runner);
+    }
+    pins_.unpin();
+  }
 }
 
 [[gnu::noinline]] SOFTIB_FLATTEN bool Qp::step(Runner& runner) {
@@ -152,7 +168,7 @@ void Qp::on_work(Runner& runner) {
     wakeups = turns_.wakeups;
     if (next == Next::kNothing) {
       if (const std::uint64_t deadline_ns = sending() ? requester_.deadline_ns() : 0) {
-        work_.queue_by(deadline_ns);
+        work_.queue_by(port->wall_time_of(deadline_ns));
       }
       leave_runner();
     }

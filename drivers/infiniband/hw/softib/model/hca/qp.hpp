@@ -92,6 +92,7 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
   bool step(Runner& runner) override;
   void on_work(Runner& runner);
   void resume() override { work_.queue(); }
+  void resume_on(Runner& runner) override;
 
   // For the requester and the responder, which hold the lock.
 

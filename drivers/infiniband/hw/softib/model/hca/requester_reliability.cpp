@@ -111,7 +111,7 @@ void Requester::receive_acknowledge(const Burst& burst, std::uint64_t psn) {
   if (rnr_deadline_ns_ != 0) {
     return;
   }
-  const std::uint64_t time_ns = now_ns();
+  const std::uint64_t time_ns = qp_.port().time_ns();
   std::uint64_t backoff_ns = 0;
   if (qp_.attr().rnr_retry == kEndlessRnrRetry) {
     rnr_since_ns_ = rnr_since_ns_ != 0 ? rnr_since_ns_ : time_ns;
@@ -217,7 +217,7 @@ std::uint64_t Requester::deadline_ns() {
   }
   if (ack_deadline_ns_ == 0) {
     ack_deadline_ns_ =
-        now_ns() + timeout_ns(std::max<std::uint8_t>(timeout, SOFTIB_MIN_ACK_TIMEOUT));
+        qp_.port().time_ns() + timeout_ns(std::max<std::uint8_t>(timeout, SOFTIB_MIN_ACK_TIMEOUT));
   }
   return ack_deadline_ns_;
 }

@@ -12,6 +12,7 @@
 #include "base/list.hpp"
 #include "base/runner.hpp"
 #include "base/sync.hpp"
+#include "base/work.hpp"
 #include "port/drop.hpp"
 #include "port/failure.hpp"
 #include "wire/burst.hpp"
@@ -26,9 +27,13 @@ class Sender : public Listed<Sender> {
  public:
   // There is room again, or the cable has gone. Only queues work, so any lock may be held.
   virtual void resume() = 0;
+  // Likewise, but it may go on by that runner, before virtual time does. No lock of its own is
+  // held.
+  virtual void resume_on(Runner& /*runner*/) { resume(); }
 
   Published<void> parked_on;
   Relaxed<std::uint32_t> turn_packets;  // What it may still send while others wait.
+  void* source = nullptr;               // What it has queued on a timed fabric.
 
  protected:
   ~Sender() = default;
@@ -61,6 +66,16 @@ class CaPort {
 
   // Accounts for a QP that has failed. Never sleeps, and a QP's lock may be held.
   virtual void report(const Failure& failure) = 0;
+
+  // The clock of the transport's timers, and the earliest time on that of os.h at which it may
+  // reach a deadline. They differ on a timed fabric. Any lock may be held.
+  [[nodiscard]] virtual std::uint64_t time_ns() const { return now_ns(); }
+  [[nodiscard]] virtual std::uint64_t wall_time_of(std::uint64_t deadline_ns) const {
+    return deadline_ns;
+  }
+
+  // An ordinary QP has come, 1, or gone, -1. That clock keeps a steady pace while there are any.
+  virtual void count_qps(int /*change*/) {}
 
   PortRegisters registers;
   CounterSet<softib_hw_counter, SOFTIB_HW_COUNTER_COUNT> counters;

@@ -30,6 +30,8 @@ struct Burst {
   static constexpr std::uint32_t kLrhBytes = 8;
   static constexpr std::uint32_t kBthBytes = 12;
   static constexpr std::uint32_t kIcrcBytes = 4;
+  static constexpr std::uint8_t kFecn = 0x80;
+  static constexpr std::uint8_t kBecn = 0x40;
 
   // LRH
   std::uint16_t dlid = 0;
@@ -37,6 +39,7 @@ struct Burst {
   std::uint8_t sl = 0;
   std::uint8_t vl = 0;  // A sender gives 15 for QP0, else 0; each link then maps the SL.
   bool has_grh = false;
+  std::uint8_t static_rate = 0;  // Of its address vector, and in no header.
 
   // BTH
   Service service = Service::kUd;
@@ -47,6 +50,7 @@ struct Burst {
   bool solicited = false;            // On the last packet.
   bool ack_request = false;          // On the last packet.
   bool mig_request = true;
+  std::uint8_t marks = 0;     // kFecn and kBecn
   std::uint8_t syndrome = 0;  // AETH
   std::uint16_t p_key = 0;
   std::uint16_t mtu = 4096;  // In bytes.
@@ -55,7 +59,7 @@ struct Burst {
   std::uint32_t packets = 1;
 
   std::uint32_t q_key = 0;   // DETH
-  std::uint32_t src_qp = 0;  // DETH
+  std::uint32_t src_qp = 0;  // DETH; a connected QP gives it too, for a CNP to find
   std::uint32_t msn = 0;     // AETH
   // ImmDt in network byte order, as the verbs have it; or IETH's R_Key in the host's.
   std::uint32_t trailer_value = 0;

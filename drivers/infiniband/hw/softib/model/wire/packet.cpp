@@ -36,7 +36,7 @@ struct Bth {
   std::uint8_t opcode;
   Nibbles flags_and_version;
   Be16 p_key;
-  std::uint8_t reserved;
+  std::uint8_t marks;
   Be24 dest_qp;
   std::uint8_t ack_request;
   Be24 psn;
@@ -161,6 +161,7 @@ bool decode_transport(std::span<const std::uint8_t> bytes, Burst& packet, Extent
   packet.solicited = (flags & Bth::kSolicited) != 0;
   packet.mig_request = (flags & Bth::kMigRequest) != 0;
   packet.p_key = bth.p_key.get();
+  packet.marks = bth.marks & (Burst::kFecn | Burst::kBecn);
   packet.dest_qp = bth.dest_qp.get();
   packet.ack_request = (bth.ack_request & Bth::kAckRequest) != 0;
   packet.psn = bth.psn.get();
@@ -200,7 +201,7 @@ std::span<std::uint8_t> encode_packet(const Burst& packet, std::span<std::uint8_
   }
   const unsigned flags =
       (packet.solicited ? Bth::kSolicited : 0) | (packet.mig_request ? Bth::kMigRequest : 0) | pad;
-  writer.raw(Bth{opcode_of(packet), Nibbles::of(flags, 0), Be16::of(packet.p_key), 0,
+  writer.raw(Bth{opcode_of(packet), Nibbles::of(flags, 0), Be16::of(packet.p_key), packet.marks,
                  Be24::of(packet.dest_qp), packet.ack_request ? Bth::kAckRequest : std::uint8_t{0},
                  Be24::of(packet.psn)});
   extended_headers(writer, packet);
