@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""What is compared with what, and the target for each ratio."""
+"""What is compared with what, in which of the manual's tables, and the target for each ratio."""
 
 from dataclasses import dataclass
 from typing import Optional
@@ -21,6 +21,10 @@ class Row:
     least_ratio: Optional[float] = None
     most_value: Optional[float] = None
 
+    @property
+    def label(self) -> str:
+        return f"{self.title}, {self.unit}"
+
 
 def beside_soft_roce(title: str, unit: str, measure: str, least: float) -> Row:
     return Row(
@@ -33,7 +37,7 @@ def beside_ibsim(title: str, unit: str, measure: str, least: float) -> Row:
 
 
 VERBS = ("send", "write", "read")
-ROWS = [
+DATA = [
     *(beside_soft_roce(f"{v.title()} latency, 2 B", "µs", f"{v}_latency", 4) for v in VERBS),
     *(beside_soft_roce(f"{v.title()}, 64 KiB", "MiB/s", f"{v}_64k", 15) for v in VERBS),
     *(beside_soft_roce(f"{v.title()}, 1 MiB", "MiB/s", f"{v}_1m", 15) for v in VERBS),
@@ -51,10 +55,16 @@ ROWS = [
     Row("5 switches", "MiB/s", "five_hops/softib", "write_64k/softib", "one switch", False, 0.8),
     Row("Write, 0.1% loss", "MiB/s", "lossy/softib", "write_64k/soft-roce", "Soft-RoCE", False, 1),
     Row("8 B write beside a 1 GiB one", "µs", "stall/softib", "stall/alone", "alone", True),
+]
+STORAGE = [
     beside_soft_roce("NVMe-oF, 4 KiB reads", "1/s", "nvme", 2),
+]
+MACHINES = [
     beside_soft_roce("Two VMs, MTU 9000: write, 64 KiB", "MiB/s", "two_vms_jumbo_64k", 1.5),
     beside_soft_roce("Two VMs, MTU 1500: write, 64 KiB", "MiB/s", "two_vms_64k", 1.5),
     beside_soft_roce("Two VMs: write latency", "µs", "two_vms_latency", 1),
+]
+MANAGEMENT = [
     beside_ibsim("5,000 nodes: load", "s", "load", 10),
     beside_ibsim("5,000 nodes: ibnetdiscover", "s", "discover", 1.5),
     beside_ibsim("5,000 nodes: OpenSM", "s", "bring_up", 1.3),
@@ -63,6 +73,8 @@ ROWS = [
     Row("5,000 nodes: wake-ups when idle", "in 3 s", "idle/softib", most_value=0),
     Row("Load of 40,000", "s/1,000", "scale_time/large", "scale_time/small", "4,000", True, 1),
     Row("Memory of 40,000", "MiB/1,000", "scale_memory/large", "scale_memory/small", "4,000", True, 1),
+]
+PROCESS = [
     beside_ibsim("softib run: load", "s", "run_load", 10),
     beside_ibsim("softib run: ibnetdiscover", "s", "run_discover", 2),
     beside_ibsim("softib run: OpenSM", "s", "run_bring_up", 1.3),
@@ -70,11 +82,26 @@ ROWS = [
     beside_ibsim("softib run: memory", "MiB", "run_memory", 3),
     Row("softib run: to a prompt", "s", "run_prompt/softib", "run_prompt/opensm", "OpenSM", True, 0.5),
     Row("softib run: CPU of 40,000", "ms/1,000", "run_scale/large", "run_scale/small", "4,000", True, 1),
+]
+ROUTES = [
     Row("softib routes: all pairs", "s", "routes/softib", "routes/ibdmchk", "ibdmchk", True, 10),
     Row("softib routes: memory", "MiB", "routes_memory/softib", most_value=500),
+]
+NATIVE = [
     *(Row(f"Native: {v}, 8 B", "ns", f"native_message/{v}") for v in VERBS),
     Row("Native: one more hop, there and back", "ns", "native_hop/softib"),
     Row("Native: MAD and reply", "ns", "native_mad/softib"),
     Row("Native: write, 64 KiB", "MiB/s", "native_64k/softib", "native_64k/memcpy", "memcpy"),
     Row("Native: write, 1 MiB", "MiB/s", "native_1m/softib", "native_1m/memcpy", "memcpy"),
 ]
+
+# By the heading of their section in Documentation/performance.rst.
+TABLES = {
+    "Data within one VM": DATA,
+    "Storage": STORAGE,
+    "Between two VMs": MACHINES,
+    "Management in a VM": MANAGEMENT,
+    "Management without a VM": PROCESS,
+    "Checking the routes": ROUTES,
+    "The model alone": NATIVE,
+}

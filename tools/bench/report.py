@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """Usage: report.py DIRECTORY SAMPLES...
 
-Prints the table, and writes bench.json, bench.rst and bench.png in the directory."""
+Prints the tables and what falls short of its target, and writes bench.json, bench.rst and bench.png
+in the directory."""
 
 import json
 import statistics
@@ -11,7 +12,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Optional
 
-from measures import ROWS, Row
+from measures import TABLES, Row
+from tables import Line, draw, write_tables
 
 Samples = dict[str, list[float]]
 Profiles = dict[str, list[tuple[float, str]]]
@@ -91,61 +93,40 @@ def judge(row: Row, samples: Samples) -> Optional[Result]:
     return Result(row, ours, peer, ratio, met)
 
 
-def table(results: list[Result]) -> str:
-    rows = [("Measure", "softib", "Peer", "Ratio", "Target")]
-    for result in results:
-        row = result.row
-        target = f"{row.least_ratio:g}" if row.least_ratio else f"at most {row.most_value}"
-        rows.append(
-            (
-                f"{row.title}, {row.unit}",
-                str(result.ours),
-                f"{row.peer_title}: {result.peer}" if result.peer else "",
-                figure(result.ratio) if result.ratio else "",
-                {True: f"{target}: met", False: f"{target}: MISSED", None: ""}[result.met],
-            )
-        )
-    widths = [max(len(cells[i]) for cells in rows) for i in range(len(rows[0]))]
-    lines = ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in rows]
-    rule = "  ".join("=" * width for width in widths)
-    return "\n".join([rule, lines[0], rule, *lines[1:], rule, ""])
+def line_of(result: Result) -> Line:
+    return Line(
+        result.row.label,
+        str(result.ours),
+        f"{result.row.peer_title}: {result.peer}" if result.peer else "",
+        "" if result.ratio is None else figure(result.ratio),
+        str(len(result.ours.samples)),
+    )
 
 
-def draw(results: list[Result], path: Path) -> None:
-    from matplotlib.figure import Figure  # type: ignore[import]
-
-    shown = [one for one in results if one.row.peer_title in ("Soft-RoCE", "ibsim")]
-    if not shown:
-        return
-    shown.reverse()
-    chart = Figure(figsize=(8, 1.2 + 0.28 * len(shown)), layout="constrained")
-    axes = chart.subplots()
-    places = range(len(shown))
-    colours = ["#3572a5" if one.met else "#d9822b" for one in shown]
-    axes.barh(places, [one.ratio for one in shown], color=colours)
-    for place, one in enumerate(shown):
-        clear_of_target = 1.1 * max(one.ratio or 0, one.row.least_ratio or 0)
-        axes.text(clear_of_target, place, f"{one.ratio:.1f}×", va="center")
-    targets = [one.row.least_ratio for one in shown]
-    axes.scatter(targets, places, marker="|", s=250, color="black", label="target", zorder=3)
-    axes.set_yticks(places, [f"{one.row.title} ({one.row.peer_title})" for one in shown])
-    axes.set_xscale("log")
-    axes.set_xlim(0.5, axes.get_xlim()[1] * 1.8)
-    axes.set_xlabel("Times as good as the peer; but for softib run, on an emulated CPU")
-    axes.legend(loc="lower right")
-    chart.savefig(path, dpi=90, metadata={"Software": None})
+def shortfall(result: Result) -> str:
+    row = result.row
+    if result.ratio is None:
+        return f"{row.label}: {figure(result.ours.median)}, not at most {row.most_value}"
+    return f"{row.label}, beside {row.peer_title}: {figure(result.ratio)}, not {row.least_ratio}"
 
 
 def main() -> None:
     directory = Path(sys.argv[1])
     samples, profiles = read(sys.argv[2:])
-    results = [result for row in ROWS if (result := judge(row, samples))]
+    judged = {
+        heading: [result for row in rows if (result := judge(row, samples))]
+        for heading, rows in TABLES.items()
+    }
+    results = [result for some in judged.values() for result in some]
+    tables = {heading: list(map(line_of, some)) for heading, some in judged.items() if some}
     document = {"results": [asdict(result) for result in results], "profiles": profiles}
     (directory / "bench.json").write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
-    (directory / "bench.rst").write_text(table(results), encoding="utf-8")
-    draw(results, directory / "bench.png")
-    print("Medians, with the least and the most. A ratio above 1 is in softib's favour.")
-    print(table(results), end="")
+    (directory / "bench.rst").write_text(write_tables(tables), encoding="utf-8")
+    draw(tables, directory / "bench.png")
+    print("Medians, with the least and the most. A ratio above 1 is in softib's favour.\n")
+    print(write_tables(tables), end="")
+    if short := [shortfall(result) for result in results if result.met is False]:
+        print("\nShort of the target:", *short, sep="\n  ")
 
 
 if __name__ == "__main__":
