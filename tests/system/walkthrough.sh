@@ -1,51 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash disable=SC2016
-# The manual's walk-through, pasted into a shell; and the pictures that need a live fabric.
+# The manual's sessions, pasted into a shell; and the pictures that need a live fabric.
+# shellcheck source=../harness/page.sh
+. "$TOP/tests/harness/page.sh"
 runs_on native
 
-# A line of an example that starts with "$ " is a command, with any here-document. Those after it are
-# what it prints, in which "..." stands for any lines, or any text within one.
-# Sets COMMANDS and OUTPUTS.
-read_page() {
-	local line open=''
-
-	COMMANDS=() OUTPUTS=()
-	while IFS= read -r line; do
-		if [[ $open && ${COMMANDS[-1]} == *'<<EOF'* && ${COMMANDS[-1]} != *$'\nEOF' ]]; then
-			COMMANDS[-1]+=$'\n'${line:2}
-		elif [[ $line == '  $ '* ]]; then
-			COMMANDS+=("${line:4}") OUTPUTS+=('') open=1
-		elif [[ $open && (! $line || $line == '  '*) ]]; then
-			OUTPUTS[-1]+=${line:2}$'\n'
-		else
-			open=''
-		fi
-	done <"$1"
-}
-
-# expect_shown COMMAND OUTPUT SHOWN
-expect_shown() {
-	local pattern
-
-	pattern=$(sed -E 's/[][\\.*^$+?(){}|]/\\&/g; s/^(\\\.){3}$/.*/; s/(\\\.){3}/[[:print:]]*/g' <<<"$3")
-	[[ $2 =~ ^$pattern$ ]] || fail "\$ $1"$'\n'"$2"$'\n'"But the page shows:"$'\n'"$3"
-}
-
 test_the_walkthrough_prints_what_the_page_shows() {
-	local page=$TOP/Documentation/walkthrough.rst i picture
+	local picture
 
-	read_page "$page"
-	((${#COMMANDS[@]} > 20)) || fail "only ${#COMMANDS[@]} commands in $page"
-	# The shell that "softib run" starts reads on from the same pipe, as it would from a terminal.
-	for i in "${!COMMANDS[@]}"; do
-		printf 'status=$?; exec >output.%s 2>&1; (exit $status)\n%s\n' "$i" "${COMMANDS[i]}"
-	done | env -u SOFTIB_RUN -u LD_PRELOAD SHELL=/bin/bash bash
-	for i in "${!COMMANDS[@]}"; do
-		expect_shown "${COMMANDS[i]}" "$(<"output.$i")" "${OUTPUTS[i]}"
-	done
+	expect_session "$TOP/Documentation/walkthrough.rst" bash
 	for picture in load.png path.png; do
 		expect_equal "$(head -c 4 $picture | tail -c 3)" PNG
 	done
+}
+
+test_the_routes_page_prints_what_it_shows() {
+	expect_session "$TOP/Documentation/routes.rst" bash
 }
 
 test_draw_shows_a_credit_loop_and_fails_if_there_is_none() {
