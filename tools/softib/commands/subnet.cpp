@@ -52,7 +52,7 @@ std::optional<LoadPlan> plan_with_pci(Fabric& fabric, const PciOptions& pci) {
   LoadPlan plan{without_inner_nodes(std::move(live)), {}, info.defaults, info.rate};
   for (const NodeIndex node : attached_nodes(plan.topology)) {
     const std::string& name = plan.topology.nodes[node].device;
-    plan.attached.push_back({node, is_device_name(name) ? name : ""});
+    plan.attached.push_back({node, usable_device_name(name)});
   }
   return plan;
 }

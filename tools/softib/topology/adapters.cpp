@@ -24,7 +24,7 @@ std::string device_in_description(const Node& node) {
   const std::string_view word =
       trim(trim(node.description).substr(short_name(node.description).size()));
   if (!word.starts_with(kNumbered)) {
-    return is_device_name(word) ? std::string(word) : "";
+    return usable_device_name(word);
   }
   const std::uint64_t number = parse_unsigned(word.substr(kNumbered.size()), 10).value_or(0);
   const bool mlx5 = node.device_id >= kFirstMlx5Id && node.device_id <= kLastMlx5Id;

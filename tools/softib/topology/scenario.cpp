@@ -2,9 +2,9 @@
 #include "topology/scenario.hpp"
 
 #include <softib/counter_names.hpp>
+#include <softib/device_name.hpp>
 
 #include <algorithm>
-#include <cctype>
 
 #include "text.hpp"
 #include "topology/reach.hpp"
@@ -78,20 +78,15 @@ std::string write_scenario(const Topology& live, const HardwareDefaults& default
   return write_title("saved by softib") + text + write_records(live, Cables::kAll);
 }
 
-bool is_device_name(std::string_view name) {
-  constexpr std::size_t kLongestDeviceName = 63;
-  const auto is_plain = [](unsigned char c) { return c < 0x80 && std::isalnum(c) != 0; };
-  return !name.empty() && name.size() <= kLongestDeviceName && is_plain(name[0]) &&
-         std::ranges::all_of(
-             name, [&](char c) { return is_plain(c) || c == '_' || c == '-' || c == '.'; });
+std::string usable_device_name(std::string_view name) {
+  return is_device_name(name) ? std::string(name) : "";
 }
 
 void check_device_name(std::string_view name) {
   if (!is_device_name(name)) {
-    throw Error(
-        "\"{}\" is no name for a device, which has 1 to 63 letters and digits, and after the first "
-        "also '_', '-' and '.'",
-        printable(truncate_utf8(name, 2 * kMaxDescriptionBytes)));
+    throw Error("\"{}\" is no name for a device, which has 1 to {} {}",
+                printable(truncate_utf8(name, 2 * kMaxDescriptionBytes)), kLongestDeviceName,
+                kDeviceNameRule);
   }
 }
 

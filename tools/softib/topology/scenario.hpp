@@ -55,7 +55,8 @@ struct Scenario {
 // With each cable at its own rate, whether its link is up or not. Remote cables are left out.
 std::string write_scenario(const Topology& live, const HardwareDefaults& defaults, Rate rate);
 
-bool is_device_name(std::string_view name);
+// Empty if the module would refuse it.
+std::string usable_device_name(std::string_view name);
 // Throws Error for a name that the module would refuse.
 void check_device_name(std::string_view name);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <softib/fabric.h>
+#include <softib/ascii.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -10,12 +11,6 @@
 #include "base/check.hpp"
 
 namespace softib {
-
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-constexpr bool is_alphanumeric(char c) {
-  return is_digit(c) || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
-}
 
 // False if either is null.
 inline bool same_text(const char* one, const char* other) {

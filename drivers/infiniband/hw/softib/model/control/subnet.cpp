@@ -1,23 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "control/subnet.hpp"
 
+#include <softib/device_name.hpp>
+
 #include <algorithm>
 
 namespace softib::control {
 namespace {
 
-// A name becomes a directory, and ib_core takes it as a format.
 bool check_spelling(const char* name, Outcome& outcome) {
-  const char* end = name + __builtin_strlen(name);
-  if (end == name || end - name >= SOFTIB_DEVICE_NAME_SIZE) {
-    return outcome.refuse(kInvalid, "a device name has 1 to ", SOFTIB_DEVICE_NAME_SIZE - 1U,
-                          " characters");
+  const std::span<const char> text(name, __builtin_strlen(name));
+  if (!has_device_name_length(text)) {
+    return outcome.refuse(kInvalid, "a device name has 1 to ", kLongestDeviceName, " characters");
   }
-  const auto fits = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-' || c == '.'; };
-  return (is_alphanumeric(*name) && std::all_of(name, end, fits)) ||
-         outcome.refuse(kInvalid,
-                        "a device name has letters and digits, and after the first also '_', '-' "
-                        "and '.'");
+  return is_device_name(text) || outcome.refuse(kInvalid, "a device name has ", kDeviceNameRule);
 }
 
 softib_node_record record_of(softib_fabric* fabric, std::uint32_t node) {
