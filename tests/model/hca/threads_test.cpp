@@ -4,6 +4,7 @@
 #include <memory>
 #include <thread>
 
+#include "hca/process.hpp"
 #include "hca/rig.hpp"
 
 namespace softib::driver {
@@ -93,6 +94,29 @@ TEST(Threads, TargetsCanBeDestroyedUnderTraffic) {
     } else {
       qp.reset();
     }
+  }
+}
+
+// The sanitizer reports any touch of a page that has moved. No RNR NAK needs the clock here.
+TEST(Threads, PagesMoveUnderTraffic) {
+  constexpr std::uint32_t kHalf = 20 * Process::kPage;
+  Rig rig;
+  rig.link.logging = false;
+  Process process(rig.a.adapter, 2 * kHalf);
+  const Background worker(sim::run);
+  const Background pager([&] { process.serve(); });
+  std::uint32_t moves = 0;
+  const Background mover([&] {
+    process.move(std::uint64_t{++moves} * 7 * Process::kPage % (2 * kHalf));
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  });
+  for (std::uint32_t round = 0; round < 100; ++round) {
+    process.write(0, pattern(kHalf, round));
+    rig.a.qp.post(rdma(SOFTIB_WR_RDMA_WRITE, {process.sge(0, kHalf)}, rig.b.mr));
+    rig.a.qp.post(rdma(SOFTIB_WR_RDMA_READ, {process.sge(kHalf, kHalf)}, rig.b.mr));
+    ASSERT_EQ(await(rig.a.send_cq).status, SOFTIB_WC_SUCCESS);
+    ASSERT_EQ(await(rig.a.send_cq).status, SOFTIB_WC_SUCCESS);
+    ASSERT_TRUE(process.read(kHalf, kHalf) == pattern(kHalf, round));
   }
 }
 

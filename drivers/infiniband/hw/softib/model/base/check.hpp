@@ -8,8 +8,8 @@ namespace softib {
 
 // A command's result. The values are Linux's negative errnos, as the C interfaces return them.
 enum class [[nodiscard]] Error : int{
-    kNone = 0,   kNotFound = -2, kAgain = -11,   kNoMemory = -12,
-    kBusy = -16, kExists = -17,  kInvalid = -22, kUnsupported = -95,
+    kNone = 0,         kNotPermitted = -1, kNotFound = -2, kAgain = -11,   kNoMemory = -12,
+    kBadAddress = -14, kBusy = -16,        kExists = -17,  kInvalid = -22, kUnsupported = -95,
 };
 
 constexpr bool failed(Error error) { return error != Error::kNone; }

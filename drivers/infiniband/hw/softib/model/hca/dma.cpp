@@ -6,8 +6,8 @@
 namespace softib::hca {
 namespace {
 
-// Calls visit(part) for each SGE's share of a range, until one returns false. An SGE of no bytes
-// has no share, so its key is never looked at.
+// Calls visit(part, rest) for each SGE's share of a range, until one returns false. The rest is the
+// SGE's length from there on. An SGE of no bytes has no share, so its key is never looked at.
 template <typename Visit>
 bool for_each_part(SgeList sges, std::uint64_t offset, std::uint32_t length, Visit visit) {
   for (const softib_sge& sge : sges) {
@@ -18,8 +18,9 @@ bool for_each_part(SgeList sges, std::uint64_t offset, std::uint32_t length, Vis
       offset -= sge.length;
       continue;
     }
-    const auto size = std::min(length, static_cast<std::uint32_t>(sge.length - offset));
-    if (!visit(softib_sge{sge.addr + offset, size, sge.lkey})) {
+    const auto rest = static_cast<std::uint32_t>(sge.length - offset);
+    const std::uint32_t size = std::min(length, rest);
+    if (!visit(softib_sge{sge.addr + offset, size, sge.lkey}, rest)) {
       return false;
     }
     offset = 0;
@@ -51,15 +52,17 @@ void store(const Extent& extent, Payload& payload, bool ends_message) {
 }
 
 bool scatter(const KeyTable& keys, const Accessor& who, SgeList sges, std::uint64_t offset,
-             Payload payload, bool ends_message) {
-  return for_each_part(sges, offset, payload.length(), [&](const softib_sge& part) {
-    Extent extent;
-    const KeyPin pin = keys.pin(who, part, SOFTIB_ACCESS_LOCAL_WRITE, extent);
-    if (pin) {
-      store(extent, payload, ends_message);
-    }
-    return static_cast<bool>(pin);
-  });
+             Payload payload, bool ends_message, PageFault* fault) {
+  return for_each_part(
+      sges, offset, payload.length(), [&](const softib_sge& part, std::uint32_t rest) {
+        Extent extent;
+        const KeyPin pin = keys.pin(who, part, SOFTIB_ACCESS_LOCAL_WRITE, extent,
+                                    {.fault = fault, .soon_bytes = ends_message ? 0 : rest});
+        if (pin) {
+          store(extent, payload, ends_message);
+        }
+        return static_cast<bool>(pin);
+      });
 }
 
 bool Gather::allocate(std::uint32_t max_sge) {
@@ -71,11 +74,14 @@ bool Gather::allocate(std::uint32_t max_sge) {
 }
 
 bool Gather::from_keys(const KeyTable& keys, const Accessor& who, std::uint32_t rights,
-                       SgeList sges, std::uint32_t offset, std::uint32_t length, Payload& payload) {
-  const bool allowed = for_each_part(sges, offset, length, [&](const softib_sge& part) {
-    pins_[pinned_] = keys.pin(who, part, rights, extents_[pinned_]);
-    return static_cast<bool>(pins_[pinned_++]);
-  });
+                       SgeList sges, std::uint32_t offset, std::uint32_t length, Payload& payload,
+                       PageFault* fault) {
+  const bool allowed =
+      for_each_part(sges, offset, length, [&](const softib_sge& part, std::uint32_t rest) {
+        pins_[pinned_] =
+            keys.pin(who, part, rights, extents_[pinned_], {.fault = fault, .soon_bytes = rest});
+        return static_cast<bool>(pins_[pinned_++]);
+      });
   if (!allowed) {
     release();
     return false;

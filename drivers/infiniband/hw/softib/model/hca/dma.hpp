@@ -17,9 +17,10 @@ namespace softib::hca {
 void store(const Extent& extent, Payload& payload, bool ends_message);
 
 // Stores a payload at an offset within an SGE list, which must be long enough. False if a key
-// refuses, and then only the SGEs before that one have been written.
+// refuses or a page is missing, and then only the SGEs before that one have been written.
 [[nodiscard]] bool scatter(const KeyTable& keys, const Accessor& who, SgeList sges,
-                           std::uint64_t offset, Payload payload, bool ends_message);
+                           std::uint64_t offset, Payload payload, bool ends_message,
+                           PageFault* fault);
 
 // The source of the burst that a QP is sending. It belongs to the QP's runner, and keeps the
 // source's keys pinned from the moment the burst is made until release().
@@ -27,10 +28,11 @@ class Gather {
  public:
   [[nodiscard]] bool allocate(std::uint32_t max_sge);
 
-  // A range within an SGE list, which must be long enough. False if a key refuses.
+  // A range within an SGE list, which must be long enough. False if a key refuses or a page is
+  // missing.
   [[nodiscard]] bool from_keys(const KeyTable& keys, const Accessor& who, std::uint32_t rights,
                                SgeList sges, std::uint32_t offset, std::uint32_t length,
-                               Payload& payload);
+                               Payload& payload, PageFault* fault);
 
   Payload from_bytes(const void* bytes, std::uint32_t length);
 

@@ -85,6 +85,22 @@ Error KeyTable::create_region(const softib_hw_mr_params& params, std::uint32_t& 
   return add(std::move(key), true, value);
 }
 
+Error KeyTable::create_paged_region(Space& space, std::uint32_t pdn, std::uint64_t iova,
+                                    std::uint32_t access, std::uint32_t& value) {
+  if (!writes_allowed(access, access) || space.length() - 1 > UINT64_MAX - iova) {
+    return Error::kInvalid;
+  }
+  auto key = make_box<Key>(Alloc::kCharged, Key::Kind::kRegion, pdn);
+  if (key) {
+    key->mapping_ = {.offset = space.start(),
+                     .iova = base_address(iova, access),
+                     .length = space.length(),
+                     .access = access,
+                     .space = &space};
+  }
+  return add(std::move(key), true, value);
+}
+
 Error KeyTable::create_dma_region(std::uint32_t pdn, std::uint32_t access, std::uint32_t& value) {
   if (!writes_allowed(access, access)) {
     return Error::kInvalid;
@@ -164,7 +180,7 @@ KeyFault Key::refusal(const Accessor& who, const softib_sge& range, std::uint32_
 }
 
 KeyPin KeyTable::pin(const Accessor& who, const softib_sge& range, std::uint32_t rights,
-                     Extent& extent) const {
+                     Extent& extent, const Demand& demand) const {
   Key* key = find_in(who.pdn, range.lkey);
   if (key == nullptr || !key->try_pin()) {
     return {};
@@ -174,9 +190,65 @@ KeyPin KeyTable::pin(const Accessor& who, const softib_sge& range, std::uint32_t
     return {};
   }
   const Key::Mapping& mapping = key->mapping_;
-  extent = {mapping.pages, mapping.offset + (range.addr - mapping.iova), range.length,
-            mapping.page_shift};
+  extent = {mapping.pages, mapping.offset + (range.addr - mapping.iova),
+            std::min(range.length, demand.now_bytes), mapping.page_shift};
+  if (mapping.space != nullptr && extent.length != 0) [[unlikely]] {
+    const bool writing = (rights & (SOFTIB_ACCESS_LOCAL_WRITE | kRemoteWrites)) != 0;
+    pinned.copies_ = mapping.space->begin_copy(extent, range, writing, demand);
+    if (pinned.copies_ == nullptr) {
+      return {};
+    }
+  }
   return pinned;
+}
+
+Error KeyTable::pin_to_prefetch(std::uint32_t pdn, const softib_sge& range, softib_page_use use,
+                                KeyPin& pinned) const {
+  const ReadSection section;
+  Key* key = find(range.lkey);
+  if (key == nullptr || !key->try_pin()) {
+    return Error::kNotFound;
+  }
+  pinned = KeyPin(key);
+  const KeyFault fault = key->refusal(
+      {0, pdn, false}, range, use == SOFTIB_PAGE_WRITE ? +SOFTIB_ACCESS_LOCAL_WRITE : kLocalRead);
+  if (fault == KeyFault::kStale) {
+    return Error::kNotFound;
+  }
+  if (key->pdn_ != pdn) {
+    return Error::kNotPermitted;
+  }
+  if (key->kind_ != Key::Kind::kRegion || key->mapping_.space == nullptr) {
+    return Error::kInvalid;
+  }
+  if (fault != KeyFault::kNone) {
+    return fault == KeyFault::kNoRight ? Error::kNotPermitted : Error::kBadAddress;
+  }
+  return Error::kNone;
+}
+
+Error KeyTable::prefetch(std::uint32_t pdn, std::span<const softib_sge> ranges, softib_page_use use,
+                         bool wait) const {
+  // One bad range refuses them all.
+  for (const bool checking : {true, false}) {
+    for (const softib_sge& range : ranges) {
+      KeyPin pinned;
+      if (const Error error = pin_to_prefetch(pdn, range, use, pinned); failed(error)) {
+        return error;
+      }
+      if (checking || range.length == 0) {
+        continue;
+      }
+      const Key::Mapping& mapping = pinned.key_->mapping_;
+      const std::uint64_t address = mapping.offset + (range.addr - mapping.iova);
+      if (!wait) {
+        mapping.space->prefetch_later(address, range.length, use);
+      } else if (!mapping.space->prefetch_now(address, range.length, use)) {
+        return Error::kBadAddress;
+      }
+    }
+  }
+  return Error::kNone;
 }
 
 KeyFault KeyTable::refusal(const Accessor& who, const softib_sge& range,
@@ -292,7 +364,8 @@ KeyTable::Outcome KeyTable::bind(const Accessor& who, const softib_send_wqe& wr)
                         base_address(bind.addr, bind.access),
                         bind.length,
                         bind.access & kRemoteRights,
-                        whole.page_shift};
+                        whole.page_shift,
+                        whole.space};
     window->qp_serial_ = who.qp_serial;
     window->region_ = region;
     ++region->windows_;

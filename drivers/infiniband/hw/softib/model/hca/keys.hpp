@@ -10,6 +10,7 @@
 #include "base/memory.hpp"
 #include "base/sync.hpp"
 #include "hca/id_table.hpp"
+#include "hca/paging.hpp"
 #include "port/failure.hpp"
 #include "wire/payload.hpp"
 
@@ -43,6 +44,7 @@ class Key : public Retirable {
     std::uint64_t length = 0;
     std::uint32_t access = 0;
     std::uint8_t page_shift = 0;
+    Space* space = nullptr;  // On demand: has the pages, and offset is an address in it.
 
     [[nodiscard]] bool contains(std::uint64_t address, std::uint64_t size) const {
       return address >= iova && size <= length && address - iova <= length - size;
@@ -86,13 +88,18 @@ class KeyPin {
   explicit KeyPin(Key* pinned) : key_(pinned) {}
   KeyPin(const KeyPin&) = delete;
   KeyPin& operator=(const KeyPin&) = delete;
-  KeyPin(KeyPin&& other) noexcept : key_(std::exchange(other.key_, nullptr)) {}
+  KeyPin(KeyPin&& other) noexcept
+      : key_(std::exchange(other.key_, nullptr)), copies_(std::exchange(other.copies_, nullptr)) {}
   KeyPin& operator=(KeyPin&& other) noexcept {
     std::swap(key_, other.key_);
+    std::swap(copies_, other.copies_);
     return *this;
   }
   ~KeyPin() {
     if (key_ != nullptr) {
+      if (copies_ != nullptr) [[unlikely]] {
+        PageTable::end_copy(copies_);
+      }
       key_->unpin();
     }
   }
@@ -100,7 +107,10 @@ class KeyPin {
   explicit operator bool() const { return key_ != nullptr; }
 
  private:
+  friend class KeyTable;
+
   Key* key_ = nullptr;
+  std::uint32_t* copies_ = nullptr;  // On demand: keeps the pages too.
 };
 
 inline constinit LockClass keys_class{"softib_keys", {}};
@@ -112,15 +122,22 @@ class KeyTable {
   enum class Outcome : std::uint8_t { kDone, kBusy, kRefused };
 
   Error create_region(const softib_hw_mr_params& params, std::uint32_t& value);
+  Error create_paged_region(Space& space, std::uint32_t pdn, std::uint64_t iova,
+                            std::uint32_t access, std::uint32_t& value);
   Error create_dma_region(std::uint32_t pdn, std::uint32_t access, std::uint32_t& value);
   Error create_fast_region(std::uint32_t pdn, std::span<const std::uint64_t> pages,
                            std::uint32_t& value);
   Error create_window(std::uint32_t pdn, std::uint8_t type, std::uint32_t& value);
   Error destroy(std::uint32_t value);
 
-  // Checks key, PD, rights and bounds, and finds the bytes. Call it in a read section.
-  KeyPin pin(const Accessor& who, const softib_sge& range, std::uint32_t rights,
-             Extent& extent) const;
+  // Checks key, PD, rights and bounds, and finds the bytes that are needed now. Call it in a read
+  // section.
+  KeyPin pin(const Accessor& who, const softib_sge& range, std::uint32_t rights, Extent& extent,
+             const Demand& demand = {}) const;
+
+  Paging& paging() { return paging_; }
+  Error prefetch(std::uint32_t pdn, std::span<const softib_sge> ranges, softib_page_use use,
+                 bool wait) const;
 
   // After pin() has refused one of some ranges: says which, and why. Call it in a read section.
   [[gnu::cold]] void explain(const Accessor& who, std::span<const softib_sge> ranges,
@@ -141,6 +158,8 @@ class KeyTable {
   [[nodiscard]] Key* bindable_region(const Key& window, const softib_send_wqe& wr) const;
   [[nodiscard]] KeyFault refusal(const Accessor& who, const softib_sge& range,
                                  std::uint32_t rights) const;
+  Error pin_to_prefetch(std::uint32_t pdn, const softib_sge& range, softib_page_use use,
+                        KeyPin& pinned) const;
   bool settle(Key& key);
 
   SpinLock lock_{keys_class};  // Held to change any key, and to take one out of the table.
@@ -148,6 +167,7 @@ class KeyTable {
   Quota window_quota_{SOFTIB_MAX_MW};
   std::uint8_t next_tag_ = 0;
   IdTable<Key> table_{SOFTIB_MAX_MR + SOFTIB_MAX_MW};
+  Paging paging_;
 };
 
 }  // namespace softib::hca

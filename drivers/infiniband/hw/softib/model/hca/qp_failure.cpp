@@ -74,6 +74,7 @@ SendError send_error(Status status) {
   if (failure.reason == FailureReason::kBadSendKey) {
     const std::uint32_t rights = wqe.is_read_or_atomic() ? +SOFTIB_ACCESS_LOCAL_WRITE : kLocalRead;
     qp_.hca().keys().explain(qp_.accessor(), wqe.sges(), rights, failure);
+    page_fault_.explain(failure);
   } else if (failure.reason == FailureReason::kBadKeyOperation) {
     const softib_send_wqe& wr = wqe.wr;
     const std::uint32_t bound = wr.opcode == SOFTIB_WR_BIND_MW ? wr.bind.mw_rkey : wr.reg.key;
@@ -100,12 +101,14 @@ SendError send_error(Status status) {
                                  ? write_target_
                                  : softib_sge{request.address, length, request.r_key};
     qp_.hca().keys().explain(qp_.accessor(), {&range, 1}, right, failure);
+    page_fault_.explain(failure);
   } else if (fault == &kBadInvalidate) {
     failure.key = request.trailer_value;
   } else if (fault == &kReceiveTooSmall) {
     failure.length = wqe_.length;
   } else if (fault == &kBadReceiveKey) {
     qp_.hca().keys().explain(buffer_owner_, wqe_.sges(), SOFTIB_ACCESS_LOCAL_WRITE, failure);
+    page_fault_.explain(failure);
   }
   qp_.report(failure);
 }

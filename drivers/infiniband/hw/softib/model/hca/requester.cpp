@@ -53,7 +53,10 @@ constexpr std::uint32_t kOwnQKey = 1U << 31;
 }  // namespace
 
 Requester::Requester(Qp& qp, const softib_hw_qp_params& params)
-    : qp_(qp), ring_(params), signal_all_(params.signal_all) {}
+    : qp_(qp),
+      ring_(params),
+      signal_all_(params.signal_all),
+      page_fault_(qp.hca().keys().paging(), qp) {}
 
 bool Requester::allocate() {
   // Without acknowledgements a request is finished before the next begins.
@@ -76,6 +79,7 @@ void Requester::start(std::uint32_t psn) {
   reads_outstanding_ = 0;
   ack_deadline_ns_ = rnr_deadline_ns_ = 0;
   retrying_ = false;
+  page_fault_.forget();
   reload_retries();
 }
 
@@ -175,7 +179,7 @@ bool Requester::may_start(const SendWqe& wqe) const {
 }
 
 Next Requester::next_burst(Burst& burst) {
-  if (rnr_deadline_ns_ != 0) {
+  if (rnr_deadline_ns_ != 0 || page_fault_.pending()) {
     return Next::kNothing;
   }
   for (;; ++sending_) {
@@ -201,7 +205,7 @@ Next Requester::next_burst(Burst& burst) {
     return execute_local(wqe);
   }
   if (!build(wqe, burst)) {
-    wqe.status = SOFTIB_WC_LOC_PROT_ERR;
+    wqe.status = page_fault_.postponed() ? SOFTIB_WC_SUCCESS : SOFTIB_WC_LOC_PROT_ERR;
     return Next::kAgain;
   }
 
@@ -255,7 +259,7 @@ bool Requester::build(const SendWqe& wqe, Burst& burst) {
     return true;
   }
   return qp_.gather().from_keys(qp_.hca().keys(), qp_.accessor(), kLocalRead, wqe.sges(),
-                                cut.offset, cut.length, burst.payload);
+                                cut.offset, cut.length, burst.payload, &page_fault_);
 }
 
 void Requester::address_datagram(const SendWqe& wqe, Burst& burst) const {

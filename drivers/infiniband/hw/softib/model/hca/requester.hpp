@@ -8,6 +8,7 @@
 
 #include "base/memory.hpp"
 #include "hca/packets.hpp"
+#include "hca/paging.hpp"
 #include "hca/ring.hpp"
 #include "hca/wqe.hpp"
 
@@ -103,6 +104,7 @@ class Requester {
   std::uint8_t retries_left_ = 0;
   std::uint8_t rnr_retries_left_ = 0;
   bool retrying_ = false;  // Gaps in the responses are old news until there is progress.
+  PageFault page_fault_;   // Nothing is sent while it is pending.
 };
 
 }  // namespace softib::hca

@@ -138,8 +138,9 @@ void Requester::receive_acknowledge(const Burst& burst, std::uint64_t psn) {
   }
   // The packets before the faulty one count, as they would have alone.
   for (std::uint32_t i = 0; i < burst.packets && acked_psn_ < wqe.end_psn(); ++i) {
+    const std::uint64_t expected_psn = acked_psn_;
     wqe.status = store_result(burst.slice(i, 1));
-    if (wqe.status != SOFTIB_WC_SUCCESS) {
+    if (acked_psn_ == expected_psn) {
       break;
     }
   }
@@ -166,8 +167,13 @@ void Requester::receive_acknowledge(const Burst& burst, std::uint64_t psn) {
     return SOFTIB_WC_LOC_LEN_ERR;
   }
 
-  if (!scatter(qp_.hca().keys(), qp_.accessor(), wqe.sges(), offset, payload, ends)) {
-    return SOFTIB_WC_LOC_PROT_ERR;
+  if (!scatter(qp_.hca().keys(), qp_.accessor(), wqe.sges(), offset, payload, ends, &page_fault_)) {
+    if (!page_fault_.postponed()) {
+      return SOFTIB_WC_LOC_PROT_ERR;
+    }
+    // The result is asked for again once the page is there, which costs no retry.
+    rewind();
+    return SOFTIB_WC_SUCCESS;
   }
   advance_to(acked_psn_ + burst.packets);
   reads_outstanding_ -= ends ? 1 : 0;

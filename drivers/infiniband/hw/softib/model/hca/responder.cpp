@@ -18,7 +18,9 @@ Responder::Responder(Qp& qp, const softib_hw_qp_params& params, const Accessor& 
       ring_(srq_ != nullptr ? RecvRing()
                             : RecvRing(params.recv_ring, params.max_recv_sge, params.user)),
       buffer_owner_{accessor.qp_serial, srq_ != nullptr ? srq_->pdn() : accessor.pdn,
-                    accessor.kernel} {}
+                    accessor.kernel},
+      page_fault_(qp.hca().keys().paging(), qp),
+      held_(qp.hca().keys().paging()) {}
 
 bool Responder::allocate(const softib_hw_qp_params& params) {
   const std::uint32_t max_sge = srq_ != nullptr ? srq_->max_sge() : params.max_recv_sge;
@@ -39,6 +41,7 @@ void Responder::reset() {
   invalidation_.reset();
   acknowledge_.reset();
   results_.fill({});
+  page_fault_.forget();
 }
 
 Dropped Responder::receive_datagram(const Burst& burst, std::uint16_t p_key_index) {
@@ -47,22 +50,36 @@ Dropped Responder::receive_datagram(const Burst& burst, std::uint16_t p_key_inde
       (qp_.special() && burst.payload.length() > SOFTIB_MAD_SIZE)) {
     return DropReason::kBadRequest;
   }
+  const Fault* fault = held_.empty() ? execute_datagram(burst, p_key_index) : &kNoPage;
+  if (fault == &kNoPage && !held_.push(burst, p_key_index)) {
+    qp_.count(SOFTIB_HW_OUT_OF_BUFFER);
+    fault = &kNotReady;
+  }
+  if (fault == &kNotReady) {
+    return qp_.type() == SOFTIB_QPT_SMI ? DropReason::kNoVl15Receive : DropReason::kNoReceive;
+  }
+  return fault == &kReceiveTooSmall ? DropReason::kShortReceive : Dropped{};
+}
+
+const Fault* Responder::execute_datagram(const Burst& burst, std::uint16_t p_key_index) {
   // The GRH's room is always there, and is left alone if none came.
   const std::uint64_t length = sizeof(Grh) + burst.payload.length();
   const Fault* fault = claim_receive(length);
   if (fault == &kNotReady) {
     qp_.count(SOFTIB_HW_OUT_OF_BUFFER);
-    return qp_.type() == SOFTIB_QPT_SMI ? DropReason::kNoVl15Receive : DropReason::kNoReceive;
+    return fault;
   }
-  // Class D: the sender's mistake costs the responder nothing.
-  if (fault == &kReceiveTooSmall) {
+  // Class D: the sender's mistake costs the responder nothing. The receive may have been claimed
+  // for a shorter datagram, which there was no room to hold.
+  if (fault == &kReceiveTooSmall || (fault == nullptr && length > wqe_.length)) {
     qp_.count(SOFTIB_HW_RESP_LOCAL_LENGTH_ERROR);
-    return DropReason::kShortReceive;
+    return &kReceiveTooSmall;
   }
 
   const auto put = [this](std::uint64_t offset, const Payload& part, bool ends) {
-    const bool stored = scatter(qp_.hca().keys(), buffer_owner_, wqe_.sges(), offset, part, ends);
-    return stored ? nullptr : &kBadReceiveKey;
+    const bool stored =
+        scatter(qp_.hca().keys(), buffer_owner_, wqe_.sges(), offset, part, ends, &page_fault_);
+    return stored ? nullptr : unless_paging(kBadReceiveKey);
   };
   if (fault == nullptr && burst.has_grh) {
     const Grh grh = burst.packet_grh();
@@ -71,8 +88,10 @@ Dropped Responder::receive_datagram(const Burst& burst, std::uint16_t p_key_inde
   }
   fault = fault != nullptr ? fault : put(sizeof(Grh), burst.payload, true);
   if (fault != nullptr) {
-    fail(fault, burst);
-    return {};
+    if (fault != &kNoPage) {
+      fail(fault, burst);
+    }
+    return fault;
   }
 
   softib_cqe cqe = completion_for(burst, length);
@@ -80,7 +99,14 @@ Dropped Responder::receive_datagram(const Burst& burst, std::uint16_t p_key_inde
   cqe.pkey_index = p_key_index;
   cqe.flags |= burst.has_grh ? SOFTIB_WC_GRH : 0;
   finish_receive(cqe, burst.solicited);
-  return {};
+  return nullptr;
+}
+
+[[gnu::noinline]] void Responder::resume_datagram() {
+  const HeldDatagrams::Datagram& oldest = held_.front();
+  if (qp_.in(SOFTIB_QPS_ERR) || execute_datagram(oldest.burst, oldest.p_key_index) != &kNoPage) {
+    held_.pop();
+  }
 }
 
 // IBA 9.8.2.2: a lost or faulty packet costs its message, whose receive is then used for the next.
@@ -101,11 +127,12 @@ Dropped Responder::receive_datagram(const Burst& burst, std::uint16_t p_key_inde
     return {};
   }
   message_.reset();
-  if (fault == &kNotReady) {
+  if (fault == &kNotReady || fault == &kNoPage) {
     qp_.count(SOFTIB_HW_OUT_OF_BUFFER);
     return DropReason::kNoReceive;
   }
   if (fault->event) {
+    page_fault_.forget();  // The QP goes on, and the page may be there for a later message.
     return DropReason::kBadRequest;
   }
   fail(fault, burst);
@@ -177,8 +204,8 @@ const Fault* Responder::execute_in_order(const Burst& burst, bool& wants_receive
 
 [[gnu::noinline]] void Responder::refuse(const Fault* fault, const Burst& request,
                                          bool wants_receive) {
-  if (fault == &kNotReady) {
-    qp_.count(SOFTIB_HW_OUT_OF_BUFFER);
+  if (fault == &kNotReady || fault == &kNoPage) {
+    qp_.count(SOFTIB_HW_OUT_OF_BUFFER, fault == &kNotReady ? 1 : 0);
     nak(syndrome::kRnrKind | qp_.attr().min_rnr_timer);
     return;
   }

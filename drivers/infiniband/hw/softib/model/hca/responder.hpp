@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "base/memory.hpp"
+#include "hca/held_datagrams.hpp"
 #include "hca/keys.hpp"
 #include "hca/packets.hpp"
 #include "hca/ring.hpp"
@@ -30,6 +31,7 @@ struct Fault {
 };
 
 inline constexpr Fault kNotReady;  // No receive is posted, which doesn't fail the QP.
+inline constexpr Fault kNoPage;    // Nor does a page that is on its way.
 inline constexpr Fault kBadOpcode{FailureReason::kBadOpcode, syndrome::kInvalidRequest,
                                   SOFTIB_WC_REM_INV_REQ_ERR, SOFTIB_EVENT_QP_REQ_ERR};
 inline constexpr Fault kBadLength{FailureReason::kBadLength, syndrome::kInvalidRequest,
@@ -68,7 +70,9 @@ class Responder {
 
   // Whether the runner has anything to do here.
   [[nodiscard]] bool has_work() const {
-    return acknowledge_.has_value() || serving_ != accepted_ || invalidation_.has_value();
+    const bool needs_pages = serving_ != accepted_ || !held_.empty();
+    return (needs_pages ? !page_fault_.pending() : acknowledge_.has_value()) ||
+           invalidation_.has_value();
   }
 
   // Completes a send with invalidate once copies through its key have ended. False until then.
@@ -85,6 +89,7 @@ class Responder {
   void abandon_all() {
     abandon_results();
     invalidation_.reset();
+    held_.clear();
   }
 
   // Flushes a bounded number of receives, and tells how many.
@@ -117,6 +122,11 @@ class Responder {
   };
 
   // responder.cpp: sequence and errors.
+  const Fault* execute_datagram(const Burst& burst, std::uint16_t p_key_index);
+  void resume_datagram();
+  const Fault* unless_paging(const Fault& fault) {
+    return page_fault_.postponed() ? &kNoPage : &fault;
+  }
   const Fault* execute_in_order(const Burst& burst, bool& wants_receive);
   void refuse(const Fault* fault, const Burst& request, bool wants_receive);
   void fail(const Fault* fault, const Burst& request);
@@ -162,6 +172,9 @@ class Responder {
   std::uint64_t received_bytes_ = 0;
   softib_sge write_target_{};
   std::optional<Invalidation> invalidation_;
+
+  PageFault page_fault_;
+  HeldDatagrams held_;
 
   std::optional<Acknowledge> acknowledge_;  // Leaves after all results.
 

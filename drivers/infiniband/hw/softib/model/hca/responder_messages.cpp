@@ -54,8 +54,9 @@ const Fault* Responder::execute_send(const Burst& burst) {
     return &kReceiveTooSmall;
   }
   KeyTable& keys = qp_.hca().keys();
-  if (!scatter(keys, buffer_owner_, wqe_.sges(), received_bytes_, burst.payload, burst.last)) {
-    return &kBadReceiveKey;
+  if (!scatter(keys, buffer_owner_, wqe_.sges(), received_bytes_, burst.payload, burst.last,
+               &page_fault_)) {
+    return unless_paging(kBadReceiveKey);
   }
   if (!burst.last) {
     return nullptr;
@@ -115,9 +116,10 @@ const Fault* Responder::execute_write(const Burst& burst) {
     const softib_sge rest{write_target_.addr + received_bytes_,
                           static_cast<std::uint32_t>(write_target_.length - received_bytes_),
                           write_target_.lkey};
-    pin = qp_.hca().keys().pin(qp_.accessor(), rest, SOFTIB_ACCESS_REMOTE_WRITE, extent);
+    pin = qp_.hca().keys().pin(qp_.accessor(), rest, SOFTIB_ACCESS_REMOTE_WRITE, extent,
+                               {&page_fault_, burst.payload.length(), rest.length});
     if (!pin) {
-      return &kBadRKey;
+      return unless_paging(kBadRKey);
     }
   }
   const bool immediate = burst.trailer == Trailer::kImmediate;
@@ -126,7 +128,6 @@ const Fault* Responder::execute_write(const Burst& burst) {
   }
 
   Payload payload = burst.payload;
-  extent.length = payload.length();
   store(extent, payload, burst.last);
   if (immediate) {
     finish_receive(completion_for(burst, length), burst.solicited);

@@ -31,8 +31,9 @@ const Fault* Responder::execute_read(const Burst& burst) {
   Extent unused;
   if (burst.dma_length != 0 &&
       !qp_.hca().keys().pin(qp_.accessor(), {burst.address, burst.dma_length, burst.r_key},
-                            SOFTIB_ACCESS_REMOTE_READ, unused)) {
-    return &kBadRKey;
+                            SOFTIB_ACCESS_REMOTE_READ, unused,
+                            {&page_fault_, kMaxBurstBytes, burst.dma_length})) {
+    return unless_paging(kBadRKey);
   }
   accept({expected_psn_, burst.address, burst.dma_length, burst.r_key, ++msn_,
           packets_for(burst.dma_length, qp_.mtu()), 0, 0, false});
@@ -50,9 +51,9 @@ const Fault* Responder::execute_atomic(const Burst& burst) {
   }
   Extent extent;
   const KeyPin pin = qp_.hca().keys().pin(qp_.accessor(), {burst.address, kSize, burst.r_key},
-                                          SOFTIB_ACCESS_REMOTE_ATOMIC, extent);
+                                          SOFTIB_ACCESS_REMOTE_ATOMIC, extent, {&page_fault_});
   if (!pin) {
-    return &kBadRKey;
+    return unless_paging(kBadRKey);
   }
   // A region's addresses need not be aligned as its memory is.
   if (extent.start % kSize != 0) {
@@ -116,6 +117,10 @@ void Responder::serve_from(std::uint32_t index) {
 }
 
 Next Responder::next_burst(Burst& burst) {
+  if (!held_.empty()) {
+    resume_datagram();
+    return Next::kAgain;
+  }
   while (serving_ != accepted_ && result(serving_).next == result(serving_).packets) {
     ++serving_;
   }
@@ -130,6 +135,9 @@ Next Responder::next_burst(Burst& burst) {
     sent_psn_ = owed.first_psn + owed.next;
     sent_acknowledge_.reset();
     if (!build_result(owed, burst)) {
+      if (page_fault_.postponed()) {
+        return Next::kAgain;
+      }
       // The key has gone since the request was accepted.
       abandon_results();
       burst.address = owed.address;
@@ -168,7 +176,7 @@ bool Responder::build_result(Result& owed, Burst& burst) {
   burst.first = owed.next == owed.start;
   const softib_sge source{owed.address, owed.length, owed.r_key};
   return qp_.gather().from_keys(qp_.hca().keys(), qp_.accessor(), SOFTIB_ACCESS_REMOTE_READ,
-                                {&source, 1}, cut.offset, cut.length, burst.payload);
+                                {&source, 1}, cut.offset, cut.length, burst.payload, &page_fault_);
 }
 
 void Responder::put_back(std::uint32_t packets_taken) {

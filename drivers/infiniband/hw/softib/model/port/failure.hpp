@@ -48,9 +48,10 @@ enum class KeyFault : std::uint8_t {
   kKernelOnly,
   kWindowAsLKey,
   kOtherQp,
+  kUnmapped,  // It is on demand, and the process has no such page.
 };
 
-constexpr unsigned kKeyFaults = static_cast<unsigned>(KeyFault::kOtherQp) + 1;
+constexpr unsigned kKeyFaults = static_cast<unsigned>(KeyFault::kUnmapped) + 1;
 
 // The fields that a reason's words don't use are 0.
 struct Failure {

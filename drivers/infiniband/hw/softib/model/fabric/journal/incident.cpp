@@ -114,6 +114,7 @@ constexpr auto kKeyWords = keyed<kKeyFaults, KeyWording>({
     {KeyFault::kKernelOnly, "is only for the kernel's QPs"},
     {KeyFault::kWindowAsLKey, "is a memory window's"},
     {KeyFault::kOtherQp, "is a window that another QP has bound"},
+    {KeyFault::kUnmapped, "is on demand, and its process can't give the page at %a"},
 });
 
 const char* right_name(std::uint32_t right) {
