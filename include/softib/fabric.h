@@ -16,6 +16,8 @@
 
 #include <softib/hw.h>
 
+#include <softib/process.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -83,6 +85,8 @@ enum softib_speed {
  * @data_vls: data lanes of each port: 1, 2, 4, 8 (the default) or 15
  * @width: of cables with none given, and of ports with no cable; default 4
  * @speed: likewise, an enum softib_speed; default HDR
+ * @strict: adapters take every liberty that hardware has, and report mistakes
+ * @strict_seed: for their choices; 0 is a seed like any other
  *
  * A field of 0 takes its default. A port with no cable has the speed of its
  * node's fastest cable, if there is one.
@@ -95,6 +99,8 @@ struct softib_fabric_defaults {
 	uint8_t data_vls;
 	uint8_t width;
 	uint8_t speed;
+	bool strict;
+	uint64_t strict_seed;
 };
 
 /**
@@ -662,6 +668,35 @@ int softib_fabric_query_counters(struct softib_fabric *fabric,
 int softib_fabric_query_hw_counters(struct softib_fabric *fabric,
 				    struct softib_port_id id, uint64_t *values);
 
+/**
+ * struct softib_host_faults - the calls of user space that an adapter will fail
+ * @registration: which one from now, counting from 1; or 0 for none
+ * @qp_creation: likewise
+ */
+struct softib_host_faults {
+	uint32_t registration;
+	uint32_t qp_creation;
+};
+
+/**
+ * softib_fabric_set_host_faults() - have an attached CA's adapter fail its programs
+ * @fabric: the fabric
+ * @node: the CA
+ * @registration: a new count for struct softib_host_faults, or NULL
+ * @qp_creation: likewise
+ * @qpn: a QP to put in Error now, with a fatal event; or NULL
+ * @error: the cause of a failure
+ *
+ * Return: 0; -ENOENT if there is no such adapter or QP; or -EINVAL for QP0, QP1
+ * and a QP in Reset or Error.
+ */
+int softib_fabric_set_host_faults(struct softib_fabric *fabric, uint32_t node,
+				  const uint32_t *registration, const uint32_t *qp_creation,
+				  const uint32_t *qpn, struct softib_error *error);
+int softib_fabric_query_host_faults(struct softib_fabric *fabric, uint32_t node,
+				    struct softib_host_faults *faults,
+				    struct softib_error *error);
+
 /* What a counter gains each second; 0 also if there is no such counter. */
 uint64_t softib_fabric_query_growth(struct softib_fabric *fabric,
 				    struct softib_port_id id, uint32_t counter);
@@ -714,19 +749,22 @@ void softib_fabric_listen(struct softib_fabric *fabric,
 			  const struct softib_listener *listener);
 
 enum {
-	/* Half are for drops, and half for QPs' failures. */
-	SOFTIB_MAX_INCIDENTS = 256,
+	/* A third each are for drops, QPs' failures and programs' mistakes. */
+	SOFTIB_MAX_INCIDENTS = 384,
 };
 
 /**
- * struct softib_incident - packets that were dropped alike, or a failed QP
+ * struct softib_incident - packets that were dropped alike, a failed QP, or a mistake
  * @node_guid: where
  * @count: packets, or failures
  * @age_ns: of the last
  * @reason: its name, in static storage
- * @qpn: the QP that failed, or that the packets were for
+ * @wr_id: of a mistake, the request at fault
+ * @process: of a mistake, who made the QP
+ * @qpn: the QP at fault, or that the packets were for
  * @port: of that node
- * @qp_failed: it is no drop
+ * @qp_failed: it is a failure
+ * @mistake: it is a program's, which a strict adapter has seen
  * @words: the cause, which may show keys and addresses
  */
 struct softib_incident {
@@ -734,9 +772,12 @@ struct softib_incident {
 	uint64_t count;
 	uint64_t age_ns;
 	const char *reason;
+	uint64_t wr_id;
+	struct softib_process process;
 	uint32_t qpn;
 	uint8_t port;
 	bool qp_failed;
+	bool mistake;
 	struct softib_error words;
 };
 

@@ -33,6 +33,7 @@ add_library(softib_topology STATIC
   topology/scenario_reader.cpp
   topology/settings.cpp
   topology/stray.cpp
+  topology/strict.cpp
   topology/topology.cpp
   topology/writer.cpp
   units.cpp)
@@ -49,6 +50,7 @@ add_library(softib_cli STATIC
   commands/cut_off.cpp
   commands/draw.cpp
   commands/files.cpp
+  commands/fail.cpp
   commands/inspect.cpp
   commands/link.cpp
   commands/load.cpp

@@ -51,7 +51,7 @@ _softib_command() {
 _softib_argument() {
 	case ${path[0]-}:${#arguments[@]} in
 	run:0 | up:0 | check:0 | load:0 | save:0 | draw:0) _softib_files ;;
-	show:0 | pci:0 | attach:0 | detach:0) _softib_offer < <(_softib_nodes) ;;
+	show:0 | pci:0 | fail:0 | attach:0 | detach:0) _softib_offer < <(_softib_nodes) ;;
 	link:0 | fault:0 | counter:0 | capture:0 | cable:0 | why:0 | ping:[01] | wait:* | watch:0 | \
 		connect:[01] | disconnect:0 | routes:[01])
 		_softib_offer < <(_softib_ports)
@@ -78,7 +78,7 @@ _softib() {
 			# The second word of --path is a node too.
 			[[ $word == = ]] || if [[ $option == --path ]]; then option=--around; else option=''; fi
 		elif [[ $word == -?* ]]; then
-			[[ $word =~ ^--(json|clear|counts|ipoib|no-sm|version|update|dry-run|all|load|loop|pci|pci-ids|fall-off)$ ]] || option=$word
+			[[ $word =~ ^--(json|clear|counts|ipoib|no-sm|version|update|dry-run|all|load|loop|pci|pci-ids|fall-off|strict|mistakes)$ ]] || option=$word
 		elif [[ ${#path[@]} == 0 || ${path[*]} == generate ]]; then
 			path+=("$word")
 		else

@@ -9,6 +9,7 @@
 #include "commands/change.hpp"
 #include "commands/counter.hpp"
 #include "commands/draw.hpp"
+#include "commands/fail.hpp"
 #include "commands/files.hpp"
 #include "commands/inspect.hpp"
 #include "commands/link.hpp"
@@ -61,10 +62,10 @@ class Command {
     })->default_str(value == 0 ? "" : std::to_string(value));
   }
 
-  void number(const char* names, std::optional<std::uint8_t>& value, const char* help,
-              std::uint8_t max) {
-    add_number(names, help, 0, max,
-               [&value](std::uint64_t n) { value = static_cast<std::uint8_t>(n); });
+  template <typename T>
+  void optional_number(const char* names, std::optional<T>& value, const char* help,
+                       std::uint64_t min, std::uint64_t max = std::numeric_limits<T>::max()) {
+    add_number(names, help, min, max, [&value](std::uint64_t n) { value = static_cast<T>(n); });
   }
 
   CLI::Option* flag(const char* names, bool& value, const char* help) {
@@ -162,6 +163,10 @@ void add_load_options(Command<Options>& command, LoadOptions& load) {
                "Likewise, with the file's vendor and device ids");
   command.number("--vfs", load.defaults.pci.vfs, "Likewise, with up to N virtual functions each", 0,
                  kMaxVfs);
+  command.flag("--strict", load.defaults.strict.enabled,
+               "Adapters forgive nothing that hardware may punish, and name mistakes");
+  command.optional_number("--seed", load.defaults.strict.seed,
+                          "With --strict: the same seed gives the same choices [1]", 0);
   command.number("--mtu", load.defaults.mtu_bytes, "MTU of each port, in bytes [4096]", 256, 4096);
   command.number("--vls", load.defaults.data_vls, "Data lanes: 1, 2, 4, 8 or 15 [8]", 1, 15);
   command.number("--lft-size", load.defaults.lft_size, "Unicast LIDs in a switch's table [49152]");
@@ -312,6 +317,7 @@ void add_why(CLI::App& app) {
                           "  softib why --json | jq '.recent[] | select(.failed_qpn)'");
   why.argument("PLACE", why->place, "A NODE, PORT or pattern; the default is the whole fabric");
   why.flag("--counts", why->counts, "Count all since the fabric was loaded, by port and reason");
+  why.flag("--mistakes", why->mistakes, "Only what --strict has caught; fail if there is any");
   why.flag("--json", why->json, "Print both the recent ones and the counts, as JSON");
 }
 
@@ -326,8 +332,8 @@ void add_routes(CLI::App& app) {
   routes.argument("FROM", routes->from, "A NODE or PORT, for its path alone");
   routes.argument("TO", routes->to, "Likewise");
   routes.option("--against", "FILE", routes->against, "Compare with an earlier --json");
-  routes.number("--sl", routes->sl, "Assume this service level, and don't ask the SA",
-                std::uint8_t{15});
+  routes.optional_number("--sl", routes->sl, "Assume this service level, and don't ask the SA", 0,
+                         15);
   routes.number("--top", routes->top, "Lines of each list");
   routes.flag("--json", routes->json, kJsonHelp);
 }
@@ -386,6 +392,23 @@ void add_pci(CLI::App& app) {
   pci.flag("--json", pci->json, "List them as JSON, after any change");
 }
 
+void add_fail(CLI::App& app) {
+  constexpr std::uint32_t kMaxQpn = 0xffffff;
+  Command<FailOptions> fail(app, "fail", "Make a program's verbs fail, to test its error paths",
+                            "  softib fail softib0 --reg-mr 3\n"
+                            "  softib fail softib0 --qp 0x4a    # see `rdma resource show qp`\n"
+                            "  softib fail\n"
+                            "  softib fail --clear");
+  fail.argument("NODE", fail->node, "An attached CA, or a pattern; the default is all");
+  fail.optional_number("--reg-mr", fail->faults.registration,
+                       "The Nth registration from now fails with ENOMEM", 1);
+  fail.optional_number("--create-qp", fail->faults.qp_creation, "Likewise, the Nth new QP", 1);
+  fail.optional_number("--qp", fail->qpn, "Put this QP in Error now, with a fatal event", 0,
+                       kMaxQpn);
+  fail.flag("--clear", fail->clear, "Cancel the failures that are still to come");
+  fail.flag("--json", fail->json, "List those as JSON, after any change");
+}
+
 void add_capture_and_ping(CLI::App& app) {
   Command<CaptureOptions> capture(app, "capture", "Record a cable's packets for Wireshark",
                                   "  softib capture softib0/1 -w bring-up.pcap -c 1000\n"
@@ -403,7 +426,7 @@ void add_capture_and_ping(CLI::App& app) {
   ping.number("-c,--count", ping->count, "Pings to send");
   ping.option("--timeout", "T", ping->timeout, "How long to wait for each answer");
   ping.number("--attempts", ping->attempts, "Tries for the path and for each ping", 1, 10);
-  ping.number("--sl", ping->sl, "The service level to ask the SA for: 0 to 15", std::uint8_t{15});
+  ping.optional_number("--sl", ping->sl, "The service level to ask the SA for: 0 to 15", 0, 15);
   ping.number("--pkey", ping->p_key, "The partition to ask it for, as 0x8001");
   ping.flag("--json", ping->json, kJsonHelp);
 }
@@ -444,6 +467,7 @@ void add_other_commands(CLI::App& app) {
   add_cable(app);
   add_faults(app);
   add_pci(app);
+  add_fail(app);
   add_watch(app);
   add_why(app);
   add_routes(app);

@@ -79,6 +79,7 @@ attribute-sets:
       - {name: incident-count, type: u64, doc: and of the second}
       - {name: table, type: nest, nested-attributes: table}
       - {name: function, type: nest, nested-attributes: function}
+      - {name: host-fault, type: nest, nested-attributes: host-fault}
   - name: defaults
     doc: What a topology doesn't say. Each is optional.
     attributes:
@@ -93,6 +94,7 @@ attribute-sets:
       - {name: pci, type: flag, doc: attached CAs are PCI functions}
       - {name: pci-ids, type: flag, doc: with their nodes' own ids}
       - {name: vfs, type: u8, doc: the most virtual functions of each}
+      - {name: strict-seed, type: u64, doc: "adapters are strict, and choose by this"}
   - name: node
     doc: A load needs GUID, TYPE and PORT_COUNT.
     attributes:
@@ -195,7 +197,7 @@ attribute-sets:
       - {name: version, type: u8, doc: of this end's framing}
       - {name: peer-version, type: u8, doc: unless the peer is silent}
   - name: incident
-    doc: Packets that were dropped alike, or a QP that failed.
+    doc: Packets that were dropped alike, a QP that failed, or a program's mistake.
     attributes:
       - {name: pad, type: pad}
       - {name: node-guid, type: u64}
@@ -204,7 +206,11 @@ attribute-sets:
       - {name: count, type: u64, doc: packets or failures}
       - {name: text, type: string, doc: the cause in words}
       - {name: age-ns, type: u64, doc: of the last}
-      - {name: failed-qpn, type: u32, doc: unless it is a drop}
+      - {name: failed-qpn, type: u32, doc: of a failure}
+      - {name: mistaken-qpn, type: u32, doc: of a mistake}
+      - {name: pid, type: u32, doc: "of that QP's maker, or 0 for the kernel"}
+      - {name: process, type: string, doc: its name}
+      - {name: wr-id, type: u64, doc: of the request at fault}
   - name: routes
     doc: A part of a check of routes. The first fault ends the check.
     attributes:
@@ -272,6 +278,15 @@ attribute-sets:
       - {name: most-generation, type: u8, doc: "that the link trains to, or 0"}
       - {name: most-width, type: u8, doc: likewise}
       - {name: fallen, type: flag, doc: off the bus}
+  - name: host-fault
+    doc: >-
+      What an adapter does to its programs. Each count is of user space's calls from now on, of
+      which the last fails; 0 is for none.
+    attributes:
+      - {name: pad, type: pad}
+      - {name: registration, type: u32, doc: a count}
+      - {name: qp-creation, type: u32, doc: a count}
+      - {name: qpn, type: u32, doc: a QP to put in Error now}
 
   - name: node-request
     subset-of: node
@@ -467,6 +482,15 @@ operations:
       attribute-set: main
       flags: [admin-perm]
       do: {request: {attributes: [node-guid, function]}}
+    - name: host-fault-set
+      doc: gives the adapter of NODE_GUID what HOST_FAULT has, and leaves its other counts alone
+      attribute-set: main
+      flags: [admin-perm]
+      do: {request: {attributes: [node-guid, host-fault]}}
+    - name: host-fault-get
+      doc: replies with a HOST_FAULT that has what is left of the counts of NODE_GUID's adapter
+      attribute-set: main
+      do: {request: {attributes: [node-guid]}, reply: {attributes: [host-fault]}}
 
 mcast-groups:
   list:

@@ -172,6 +172,16 @@ enum softib_nl_cmd {
 	 * clears them
 	 */
 	SOFTIB_NL_CMD_FUNCTION_SET,
+	/*
+	 * gives the adapter of NODE_GUID what HOST_FAULT has, and leaves its other
+	 * counts alone
+	 */
+	SOFTIB_NL_CMD_HOST_FAULT_SET,
+	/*
+	 * replies with a HOST_FAULT that has what is left of the counts of NODE_GUID's
+	 * adapter
+	 */
+	SOFTIB_NL_CMD_HOST_FAULT_GET,
 };
 
 enum softib_nl_attr {
@@ -203,6 +213,7 @@ enum softib_nl_attr {
 	SOFTIB_NL_A_INCIDENT_COUNT = 27,	/* out: u64, and of the second */
 	SOFTIB_NL_A_TABLE = 28,		/* out: nest, softib_nl_table_attr */
 	SOFTIB_NL_A_FUNCTION = 29,	/* nest, softib_nl_function_attr */
+	SOFTIB_NL_A_HOST_FAULT = 30,	/* nest, softib_nl_host_fault_attr */
 
 	__SOFTIB_NL_A_COUNT,
 	SOFTIB_NL_A_MAX = __SOFTIB_NL_A_COUNT - 1
@@ -220,6 +231,7 @@ enum softib_nl_defaults_attr {
 	SOFTIB_NL_DEFAULTS_PCI = 9,	/* flag, attached CAs are PCI functions */
 	SOFTIB_NL_DEFAULTS_PCI_IDS = 10,	/* flag, with their nodes' own ids */
 	SOFTIB_NL_DEFAULTS_VFS = 11,	/* u8, the most virtual functions of each */
+	SOFTIB_NL_DEFAULTS_STRICT_SEED = 12,	/* u64, adapters are strict, and choose by this */
 
 	__SOFTIB_NL_DEFAULTS_COUNT,
 	SOFTIB_NL_DEFAULTS_MAX = __SOFTIB_NL_DEFAULTS_COUNT - 1
@@ -352,7 +364,7 @@ enum softib_nl_remote_attr {
 	SOFTIB_NL_REMOTE_MAX = __SOFTIB_NL_REMOTE_COUNT - 1
 };
 
-/* Packets that were dropped alike, or a QP that failed. */
+/* Packets that were dropped alike, a QP that failed, or a program's mistake. */
 enum softib_nl_incident_attr {
 	SOFTIB_NL_INCIDENT_NODE_GUID = 2,	/* out: u64 */
 	SOFTIB_NL_INCIDENT_PORT_NUM = 3,	/* out: u8 */
@@ -360,7 +372,11 @@ enum softib_nl_incident_attr {
 	SOFTIB_NL_INCIDENT_COUNT = 5,	/* out: u64, packets or failures */
 	SOFTIB_NL_INCIDENT_TEXT = 6,	/* out: string, the cause in words */
 	SOFTIB_NL_INCIDENT_AGE_NS = 7,	/* out: u64, of the last */
-	SOFTIB_NL_INCIDENT_FAILED_QPN = 8,	/* out: u32, unless it is a drop */
+	SOFTIB_NL_INCIDENT_FAILED_QPN = 8,	/* out: u32, of a failure */
+	SOFTIB_NL_INCIDENT_MISTAKEN_QPN = 9,	/* out: u32, of a mistake */
+	SOFTIB_NL_INCIDENT_PID = 10,	/* out: u32, of that QP's maker, or 0 for the kernel */
+	SOFTIB_NL_INCIDENT_PROCESS = 11,	/* out: string, its name */
+	SOFTIB_NL_INCIDENT_WR_ID = 12,	/* out: u64, of the request at fault */
 
 	__SOFTIB_NL_INCIDENT_COUNT,
 	SOFTIB_NL_INCIDENT_MAX = __SOFTIB_NL_INCIDENT_COUNT - 1
@@ -457,6 +473,19 @@ enum softib_nl_function_attr {
 
 	__SOFTIB_NL_FUNCTION_COUNT,
 	SOFTIB_NL_FUNCTION_MAX = __SOFTIB_NL_FUNCTION_COUNT - 1
+};
+
+/*
+ * What an adapter does to its programs. Each count is of user space's calls
+ * from now on, of which the last fails; 0 is for none.
+ */
+enum softib_nl_host_fault_attr {
+	SOFTIB_NL_HOST_FAULT_REGISTRATION = 2,	/* u32, a count */
+	SOFTIB_NL_HOST_FAULT_QP_CREATION = 3,	/* u32, a count */
+	SOFTIB_NL_HOST_FAULT_QPN = 4,	/* u32, a QP to put in Error now */
+
+	__SOFTIB_NL_HOST_FAULT_COUNT,
+	SOFTIB_NL_HOST_FAULT_MAX = __SOFTIB_NL_HOST_FAULT_COUNT - 1
 };
 
 #endif /* _UAPI_RDMA_SOFTIB_NETLINK_H */

@@ -44,7 +44,11 @@ class TestLink::TestPort final : public CaPort {
     }
   }
 
-  void report(const Failure& /*failure*/) override {}
+  void report(const Failure& failure) override {
+    if (failure.reason >= kFirstMistake) {
+      link_.mistakes.push_back(failure);
+    }
+  }
 
  private:
   TestLink& link_;
@@ -54,10 +58,12 @@ class TestLink::TestPort final : public CaPort {
 class TestLink::TestCa final : public Ca {
  public:
   TestCa(TestLink& link, std::uint16_t base_lid)
-      : ports_{TestPort(link, base_lid + 4), TestPort(link, base_lid + 8)} {}
+      : seed_(link.strict_seed),
+        ports_{TestPort(link, base_lid + 4), TestPort(link, base_lid + 8)} {}
 
   [[nodiscard]] std::uint8_t port_count() const override { return 2; }
   CaPort& port(std::uint8_t number) override { return ports_.at(number - 1); }
+  [[nodiscard]] std::optional<std::uint64_t> strict_seed() const override { return seed_; }
   void connect(CaClient& to) override { client = &to; }
   void disconnect() override { client = nullptr; }
   void query_node(softib_hw_node_attr& attr) override {
@@ -80,10 +86,12 @@ class TestLink::TestCa final : public Ca {
   CaClient* client = nullptr;
 
  private:
+  const std::optional<std::uint64_t> seed_;
   std::array<TestPort, 2> ports_;
 };
 
-TestLink::TestLink() : timer_(Work::calling<&TestLink::deliver_delayed>(this)) {}
+TestLink::TestLink(std::optional<std::uint64_t> seed)
+    : strict_seed(seed), timer_(Work::calling<&TestLink::deliver_delayed>(this)) {}
 
 TestLink::~TestLink() { timer_.stop(); }
 

@@ -28,7 +28,8 @@ class TestLink {
  public:
   enum class Fate { kPass, kDrop, kDuplicate, kDelay, kRefuse };
 
-  TestLink();
+  // With a seed, its adapters are strict.
+  explicit TestLink(std::optional<std::uint64_t> seed = {});
   TestLink(const TestLink&) = delete;
   TestLink& operator=(const TestLink&) = delete;
   ~TestLink();
@@ -57,6 +58,8 @@ class TestLink {
   std::vector<Burst> sent;  // Headers, a packet each; the payloads tell only their length.
   std::size_t bursts = 0;
   std::vector<DropReason> drops;
+  std::vector<Failure> mistakes;
+  const std::optional<std::uint64_t> strict_seed;
 
  private:
   class TestCa;

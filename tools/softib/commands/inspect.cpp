@@ -9,6 +9,7 @@
 #include "commands/address.hpp"
 #include "commands/cut_off.hpp"
 #include "control/fabric.hpp"
+#include "error.hpp"
 #include "output.hpp"
 #include "text.hpp"
 #include "topology/adapters.hpp"
@@ -28,6 +29,11 @@ Topology live_topology() {
   return fabric.snapshot();
 }
 
+std::string strict_line(const StrictOptions& strict) {
+  const std::optional<std::uint64_t> seed = strict.chosen_seed();
+  return seed ? fmt::format("The adapters are strict, with seed {}\n", *seed) : "";
+}
+
 }  // namespace
 
 void run(const ShowOptions& options) {
@@ -35,7 +41,9 @@ void run(const ShowOptions& options) {
   if (options.node.empty()) {
     Topology topology = live_topology();
     mark_islands(fabric, topology);
-    Output().write(options.json ? fabric_json(topology) : fabric_table(topology));
+    const HardwareDefaults defaults = fabric.info().defaults;
+    Output().write(options.json ? fabric_json(topology, defaults)
+                                : fabric_table(topology) + strict_line(defaults.strict));
     return;
   }
   std::vector<NodeIndex> nodes;
@@ -60,15 +68,22 @@ void run(const ShowOptions& options) {
 }
 
 void run(const WhyOptions& options) {
+  if (options.mistakes && options.counts) {
+    throw UsageError("give --mistakes or --counts, not both");
+  }
   Fabric fabric;
+  if (options.mistakes && !fabric.info().defaults.strict.enabled) {
+    throw Error("the fabric was loaded without --strict, so nothing looks for mistakes");
+  }
   std::vector<Incident> recent = fabric.recent_incidents();
+  std::erase_if(recent, [&](const Incident& each) { return options.mistakes && !each.mistake; });
   std::set<Guid> guids;
   const auto note_nodes = [&](const std::vector<Incident>& incidents) {
     std::ranges::transform(incidents, std::inserter(guids, guids.end()), &Incident::node);
   };
   note_nodes(recent);
   const PlaceFilter filter(fabric, options.place, guids);
-  std::vector<Incident> totals = options.counts || options.json
+  std::vector<Incident> totals = options.counts || (options.json && !options.mistakes)
                                      ? fabric.incident_totals(filter.nodes())
                                      : std::vector<Incident>{};
   note_nodes(totals);
@@ -79,9 +94,13 @@ void run(const WhyOptions& options) {
   if (options.json) {
     Output().write(incidents_json(places, recent, totals));
   } else if ((options.counts ? totals : recent).empty()) {
-    Output().write("No packet was dropped and no QP failed\n");
+    Output().write(options.mistakes ? "No mistake was seen\n"
+                                    : "No packet was dropped and no QP failed\n");
   } else {
     Output().write(options.counts ? totals_table(places, totals) : incident_lines(places, recent));
+  }
+  if (options.mistakes && !recent.empty()) {
+    throw Error("strict adapters have seen {}", count_of(recent.size(), "mistake"));
   }
 }
 

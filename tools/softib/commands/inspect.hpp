@@ -15,6 +15,7 @@ void run(const ShowOptions& options);
 struct WhyOptions {
   std::string place;  // a node or a port; empty for the whole fabric
   bool counts = false;
+  bool mistakes = false;
   bool json = false;
 };
 void run(const WhyOptions& options);

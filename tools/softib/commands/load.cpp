@@ -32,14 +32,26 @@ std::optional<std::vector<Attachment>> chosen_hosts(const Topology& topology,
   return options.attach ? std::optional(select_hosts(topology, *options.attach)) : std::nullopt;
 }
 
-void fit_to_host(TopologyFile& file, const LoadOptions& options) {
-  if (current_host()->has_pci()) {
-    return;
-  }
-  if (options.defaults.pci.any()) {
+void check_for_host(const HardwareDefaults& options, const Host& host) {
+  options.strict.check();
+  if (options.pci.any() && !host.has_pci()) {
     refuse_native_pci();
   }
-  if (file.scenario && std::exchange(file.scenario->defaults.pci, {}).any()) {
+  if (options.strict.enabled && !host.has_verbs()) {
+    refuse_native_strict();
+  }
+}
+
+void fit_to_host(TopologyFile& file, const LoadOptions& options) {
+  const std::unique_ptr<Host> host = current_host();
+  check_for_host(options.defaults, *host);
+  if (!file.scenario) {
+    return;
+  }
+  if (!host->has_verbs() && std::exchange(file.scenario->defaults.strict, {}).enabled) {
+    tell("warning: the scenario's --strict is left out, as `softib run` has no verbs");
+  }
+  if (!host->has_pci() && std::exchange(file.scenario->defaults.pci, {}).any()) {
     tell("warning: the scenario's --pci is left out, as `softib run` has no kernel");
   }
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "control/fabric.hpp"
+#include "host/host.hpp"
 #include "topology/reader.hpp"
 
 namespace softib::cli {
@@ -27,7 +28,9 @@ void run(const LoadOptions& options);
 std::optional<std::vector<Attachment>> chosen_hosts(const Topology& topology,
                                                     const LoadOptions& options);
 
-// Where there is no PCI, this refuses the options for it, and drops a scenario's with a warning.
+// Refuses the options that need a kernel, where there is none.
+void check_for_host(const HardwareDefaults& options, const Host& host);
+// Likewise, and drops those of a scenario with a warning.
 void fit_to_host(TopologyFile& file, const LoadOptions& options);
 
 // The two halves of "load". The first needs no module, and changes nothing.

@@ -39,9 +39,7 @@ void run(const RunOptions& options) {
   if (up.ipoib) {
     refuse_native_ipoib();
   }
-  if (up.load.defaults.pci.any()) {
-    refuse_native_pci();
-  }
+  check_for_host(up.load.defaults, *native_host({}));
   if (options.command.empty() && looks_like_program(up.load.file)) {
     throw UsageError("{} is no topology file", printable(up.load.file));
   }

@@ -6,7 +6,6 @@
 #include "commands/change.hpp"
 #include "commands/manager.hpp"
 #include "host/kernel.hpp"
-#include "host/native.hpp"
 #include "output.hpp"
 #include "topology/adapters.hpp"
 #include "topology/reach.hpp"
@@ -37,16 +36,17 @@ SubnetReport subnet_report(const Topology& live, const std::vector<Host::Interfa
 }
 
 // The live fabric again, unless it has those options already.
-std::optional<LoadPlan> plan_with_pci(Fabric& fabric, const PciOptions& pci) {
+std::optional<LoadPlan> plan_with_options(Fabric& fabric, const HardwareDefaults& options) {
   FabricInfo info = fabric.info();
-  const PciOptions wanted = pci.over(info.defaults.pci);
-  if (std::exchange(info.defaults.pci, wanted) == wanted) {
+  const HardwareDefaults wanted =
+      HardwareDefaults{.pci = options.pci, .strict = options.strict}.over(info.defaults);
+  if (std::exchange(info.defaults, wanted) == wanted) {
     return std::nullopt;
   }
   Topology live = fabric.snapshot();
   if (!live.remotes.empty()) {
     throw Error("{} loads the fabric again, which would lose its cables to other machines",
-                pci.options());
+                options.pci.any() ? options.pci.options() : "--strict");
   }
   fabric.read_growths(live);
   LoadPlan plan{without_inner_nodes(std::move(live)), {}, info.defaults, info.rate};
@@ -80,8 +80,8 @@ class BringUp {
     }
     host_->start(plan_.has_value());
     Fabric fabric;
-    if (!plan_ && options_.load.defaults.pci.any()) {
-      plan_ = plan_with_pci(fabric, options_.load.defaults.pci);
+    if (!plan_) {
+      plan_ = plan_with_options(fabric, options_.load.defaults);
     }
     if (plan_) {
       const auto load_plan = [&] { load(fabric, *plan_, Faults::kLater); };
@@ -154,8 +154,8 @@ void run(const UpOptions& options) {
     throw UsageError("--attach chooses among the hosts of a FILE; see also `softib attach`");
   } else if (options.load.host) {
     throw UsageError("--host chooses among the hosts of a FILE");
-  } else if (options.load.defaults.pci.any() && !current_host()->has_pci()) {
-    refuse_native_pci();
+  } else {
+    check_for_host(options.load.defaults, *current_host());
   }
   Output().write(bring_up(options, std::move(plan)));
 }

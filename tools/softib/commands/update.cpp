@@ -60,6 +60,11 @@ void refuse_other_hardware(const LoadOptions& options, const Scenario& scenario,
     throw Error("{} can't be set while the fabric runs; it has {}. Load the file without --update",
                 wanted.pci.options(), live.pci.any() ? live.pci.options() : "no PCI functions");
   }
+  if (wanted.strict != live.strict) {
+    throw Error("{} can't be set while the fabric runs; it has {}. Load the file without --update",
+                wanted.strict.options(),
+                live.strict.enabled ? live.strict.options() : "no strict adapters");
+  }
 }
 
 // One that ibnetdiscover has made of this fabric does, and one that describes a cluster doesn't.

@@ -73,13 +73,20 @@ std::optional<RouteFault> read_route_fault(const Attributes& routes) {
 Socket::Handler incident_reader(std::vector<Incident>& all) {
   return [&all](uint8_t, const Attributes& reply) {
     const Attributes record = reply.nest(SOFTIB_NL_A_INCIDENT);
-    all.push_back(
-        {record.get<uint64_t>(SOFTIB_NL_INCIDENT_NODE_GUID),
-         record.get<uint8_t>(SOFTIB_NL_INCIDENT_PORT_NUM), record.text(SOFTIB_NL_INCIDENT_REASON),
-         record.get<uint64_t>(SOFTIB_NL_INCIDENT_COUNT), record.text(SOFTIB_NL_INCIDENT_TEXT),
-         record.get<uint64_t>(SOFTIB_NL_INCIDENT_AGE_NS), std::nullopt});
+    all.push_back({record.get<uint64_t>(SOFTIB_NL_INCIDENT_NODE_GUID),
+                   record.get<uint8_t>(SOFTIB_NL_INCIDENT_PORT_NUM),
+                   record.text(SOFTIB_NL_INCIDENT_REASON),
+                   record.get<uint64_t>(SOFTIB_NL_INCIDENT_COUNT),
+                   printable(record.text(SOFTIB_NL_INCIDENT_TEXT)),
+                   record.get<uint64_t>(SOFTIB_NL_INCIDENT_AGE_NS), std::nullopt});
     if (record.has(SOFTIB_NL_INCIDENT_FAILED_QPN)) {
       all.back().failed_qpn = record.get<uint32_t>(SOFTIB_NL_INCIDENT_FAILED_QPN);
+    }
+    if (record.has(SOFTIB_NL_INCIDENT_MISTAKEN_QPN)) {
+      all.back().mistake = {record.get<uint32_t>(SOFTIB_NL_INCIDENT_MISTAKEN_QPN),
+                            record.get<uint32_t>(SOFTIB_NL_INCIDENT_PID),
+                            printable(record.text(SOFTIB_NL_INCIDENT_PROCESS)),
+                            record.get<uint64_t>(SOFTIB_NL_INCIDENT_WR_ID)};
     }
   };
 }
@@ -234,6 +241,31 @@ void Fabric::set_pci_fault(Guid node, const PciFault& fault) {
         .put<uint8_t>(SOFTIB_NL_FUNCTION_MOST_WIDTH, static_cast<uint8_t>(fault.limit.width))
         .put_flag(SOFTIB_NL_FUNCTION_FALLEN, fault.fallen);
   }));
+}
+
+void Fabric::set_host_faults(Guid node, const HostFaults& faults, std::optional<uint32_t> qpn) {
+  Request request = request_for(SOFTIB_NL_CMD_HOST_FAULT_SET, {node, {}});
+  const auto put = [&](uint16_t type, std::optional<uint32_t> value) {
+    if (value) {
+      request.put<uint32_t>(type, *value);
+    }
+  };
+  socket_.call(request.put_nest(SOFTIB_NL_A_HOST_FAULT, [&] {
+    put(SOFTIB_NL_HOST_FAULT_REGISTRATION, faults.registration);
+    put(SOFTIB_NL_HOST_FAULT_QP_CREATION, faults.qp_creation);
+    put(SOFTIB_NL_HOST_FAULT_QPN, qpn);
+  }));
+}
+
+HostFaults Fabric::host_faults(Guid node) {
+  HostFaults faults;
+  socket_.call(request_for(SOFTIB_NL_CMD_HOST_FAULT_GET, {node, {}}),
+               [&](uint8_t, const Attributes& reply) {
+                 const Attributes counts = reply.nest(SOFTIB_NL_A_HOST_FAULT);
+                 faults = {counts.get<uint32_t>(SOFTIB_NL_HOST_FAULT_REGISTRATION),
+                           counts.get<uint32_t>(SOFTIB_NL_HOST_FAULT_QP_CREATION)};
+               });
+  return faults;
 }
 
 std::vector<Counter> Fabric::counters(const Address& port) {

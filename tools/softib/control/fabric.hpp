@@ -84,7 +84,15 @@ struct CapturedPacket {
   bool outbound = false;
 };
 
-// Packets that were dropped alike, or a QP that failed. A total has only the first four fields.
+struct Mistake {
+  std::uint32_t qpn = 0;
+  std::uint32_t pid = 0;  // 0 for the kernel
+  std::string process;
+  std::uint64_t wr_id = 0;
+};
+
+// Packets that were dropped alike, a QP that failed, or a program's mistake. A total has only the
+// first four fields.
 struct Incident {
   Guid node = 0;
   unsigned port = 0;
@@ -93,6 +101,13 @@ struct Incident {
   std::string cause;
   std::uint64_t age_ns = 0;
   std::optional<std::uint32_t> failed_qpn;
+  std::optional<Mistake> mistake{};
+};
+
+// Which of user space's calls from now on an adapter fails; 0 for none.
+struct HostFaults {
+  std::optional<std::uint32_t> registration;
+  std::optional<std::uint32_t> qp_creation;
 };
 
 struct Tables;
@@ -150,6 +165,9 @@ class Fabric {
   void set(const Topology& topology, const Setting& setting);
   void set_fault(const Address& port, const Fault& fault);
   void set_pci_fault(Guid node, const PciFault& fault);
+  // Sets those that are given, and puts any QP in Error.
+  void set_host_faults(Guid node, const HostFaults& faults, std::optional<std::uint32_t> qpn);
+  HostFaults host_faults(Guid node);
   std::vector<Counter> counters(const Address& port);
   void change_counters(const Address& port, std::span<const Counter> changes);
 

@@ -115,6 +115,9 @@ void put_defaults(Request& request, const HardwareDefaults& defaults, Rate rate)
     if (defaults.pci.vfs != 0) {
       request.put<uint8_t>(SOFTIB_NL_DEFAULTS_VFS, static_cast<uint8_t>(defaults.pci.vfs));
     }
+    if (const std::optional<uint64_t> seed = defaults.strict.chosen_seed()) {
+      request.put<uint64_t>(SOFTIB_NL_DEFAULTS_STRICT_SEED, *seed);
+    }
   });
 }
 
@@ -183,6 +186,10 @@ void put_edit(Request& request, const Edit& edit) {
 
 FabricInfo read_info(const Attributes& reply) {
   const Attributes defaults = reply.nest(SOFTIB_NL_A_DEFAULTS);
+  const StrictOptions strict =
+      defaults.has(SOFTIB_NL_DEFAULTS_STRICT_SEED)
+          ? StrictOptions{true, defaults.get<uint64_t>(SOFTIB_NL_DEFAULTS_STRICT_SEED)}
+          : StrictOptions{};
   return {.generation = reply.get<uint32_t>(SOFTIB_NL_A_GENERATION),
           .defaults = {.mtu_bytes = defaults.get<uint16_t>(SOFTIB_NL_DEFAULTS_MTU),
                        .data_vls = defaults.get<uint8_t>(SOFTIB_NL_DEFAULTS_DATA_VLS),
@@ -191,7 +198,8 @@ FabricInfo read_info(const Attributes& reply) {
                        .switch_p_keys = defaults.get<uint16_t>(SOFTIB_NL_DEFAULTS_SWITCH_PKEYS),
                        .pci = {defaults.has(SOFTIB_NL_DEFAULTS_PCI),
                                defaults.has(SOFTIB_NL_DEFAULTS_PCI_IDS),
-                               defaults.get<uint8_t>(SOFTIB_NL_DEFAULTS_VFS)}},
+                               defaults.get<uint8_t>(SOFTIB_NL_DEFAULTS_VFS)},
+                       .strict = strict},
           .rate = read_rate(defaults, SOFTIB_NL_DEFAULTS_WIDTH, SOFTIB_NL_DEFAULTS_SPEED),
           .last_serial = {reply.get<uint64_t>(SOFTIB_NL_A_EVENT_COUNT),
                           reply.get<uint64_t>(SOFTIB_NL_A_INCIDENT_COUNT)}};

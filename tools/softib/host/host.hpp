@@ -30,6 +30,7 @@ class Host {
   // Throws if add_interfaces() can't work.
   virtual void check_ipoib() const = 0;
   [[nodiscard]] virtual bool has_pci() const = 0;
+  [[nodiscard]] virtual bool has_verbs() const = 0;
   // Waits until new PCI devices have the names that they will keep.
   virtual void await_names() const = 0;
 

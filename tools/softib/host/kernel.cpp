@@ -71,6 +71,7 @@ class KernelHost final : public Host {
   [[nodiscard]] UmadLimits umad_limits() const override { return UmadLimits("/sys/class"); }
   void check_ipoib() const override { ip(); }
   [[nodiscard]] bool has_pci() const override { return true; }
+  [[nodiscard]] bool has_verbs() const override { return true; }
 
   void await_names() const override {
     if (std::error_code unknown;

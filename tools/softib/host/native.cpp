@@ -18,6 +18,7 @@ class NativeHost final : public Host {
   [[nodiscard]] UmadLimits umad_limits() const override { return UmadLimits::of_own_library(); }
   void check_ipoib() const override { refuse_native_ipoib(); }
   [[nodiscard]] bool has_pci() const override { return false; }
+  [[nodiscard]] bool has_verbs() const override { return false; }
   void await_names() const override {}
 
   [[nodiscard]] Descriptor lock() const override {
@@ -55,6 +56,10 @@ std::unique_ptr<Host> native_host(const std::filesystem::path& run_directory) {
 
 void refuse_native_pci() {
   throw UsageError("PCI functions need a kernel, and `softib run` has none; use `softib-vm --pci`");
+}
+
+void refuse_native_strict() {
+  throw UsageError("--strict is for verbs, and `softib run` has none; use `softib-vm --strict`");
 }
 
 void refuse_native_ipoib() {

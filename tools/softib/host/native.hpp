@@ -10,5 +10,6 @@ std::unique_ptr<Host> native_host(const std::filesystem::path& run_directory);
 
 [[noreturn]] void refuse_native_ipoib();
 [[noreturn]] void refuse_native_pci();
+[[noreturn]] void refuse_native_strict();
 
 }  // namespace softib::cli

@@ -51,6 +51,7 @@ HardwareDefaults HardwareDefaults::over(HardwareDefaults others) const {
     }
   }
   others.pci = pci.over(others.pci);
+  others.strict = strict.over(others.strict);
   return others;
 }
 
@@ -61,8 +62,11 @@ std::string write_scenario(const Topology& live, const HardwareDefaults& default
       text += fmt::format(" {} {}", option.name, defaults.*option.value);
     }
   }
-  text += fmt::format(" {}{}{}\n", PartialRate{rate.width, rate.speed}.options(),
-                      defaults.pci.any() ? " " : "", defaults.pci.options());
+  for (const std::string& options : {PartialRate{rate.width, rate.speed}.options(),
+                                     defaults.pci.options(), defaults.strict.options()}) {
+    text += options.empty() ? "" : " " + options;
+  }
+  text += '\n';
   const std::vector<NodeIndex> attached = attached_nodes(live);
   for (const NodeIndex node : attached) {
     // "rdma dev set" can give a name that attaching can't.

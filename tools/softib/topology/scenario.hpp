@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "topology/lookup.hpp"
+#include "topology/strict.hpp"
 #include "topology/topology.hpp"
 
 namespace softib::cli {
@@ -24,6 +25,7 @@ struct HardwareDefaults {
   std::uint32_t mft_size = 0;
   std::uint32_t switch_p_keys = 0;
   PciOptions pci{};
+  StrictOptions strict{};
 
   bool operator==(const HardwareDefaults&) const = default;
   // These, and where they are 0, others.

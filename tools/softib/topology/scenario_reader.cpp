@@ -176,8 +176,11 @@ class ScenarioLines {
     std::array<std::optional<std::string>, kHardwareOptions.size()> texts;
     RateOptions rate;
     PciOptions pci{take_flag("--pci"), take_flag("--pci-ids")};
+    StrictOptions strict{take_flag("--strict")};
     std::optional<std::string> vfs;
-    Values values{{"--width", &rate.width}, {"--speed", &rate.speed}, {"--vfs", &vfs}};
+    std::optional<std::string> seed;
+    Values values{
+        {"--width", &rate.width}, {"--speed", &rate.speed}, {"--vfs", &vfs}, {"--seed", &seed}};
     for (std::size_t i = 0; i < texts.size(); ++i) {
       values.emplace(kHardwareOptions.at(i).name, &texts.at(i));
     }
@@ -189,6 +192,14 @@ class ScenarioLines {
       }
       pci.vfs = static_cast<std::uint32_t>(count);
     }
+    if (seed) {
+      strict.seed = parse_unsigned(*seed);
+      if (!strict.seed) {
+        throw Error("--seed takes a whole number, not \"{}\"", field::excerpt(*seed));
+      }
+    }
+    strict.check();
+    scenario_.defaults.strict = strict.over(scenario_.defaults.strict);
     scenario_.defaults.pci = pci.over(scenario_.defaults.pci);
     scenario_.rate = rate.parse().over(scenario_.rate);
     for (std::size_t i = 0; i < texts.size(); ++i) {

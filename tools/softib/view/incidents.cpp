@@ -23,6 +23,10 @@ std::string Places::port(const Incident& incident) const {
 }
 
 std::string Places::sentence(const Incident& incident) const {
+  if (incident.mistake) {
+    return fmt::format("mistake on {} QP {:#x}: {}", node(incident), incident.mistake->qpn,
+                       incident.cause);
+  }
   return incident.failed_qpn
              ? fmt::format("{} QP {:#x}: {}", node(incident), *incident.failed_qpn, incident.cause)
              : fmt::format("dropped at {}: {}", port(incident), incident.cause);
@@ -33,10 +37,12 @@ std::string incident_lines(const Places& places, const std::vector<Incident>& in
   for (const Incident& incident : incidents) {
     text += fmt::format("{:8.3f} s ago  {}", static_cast<double>(incident.age_ns) / 1e9,
                         places.sentence(incident));
-    text += incident.count == 1
-                ? "\n"
-                : fmt::format(" ({})\n",
-                              count_of(incident.count, incident.failed_qpn ? "time" : "packet"));
+    text +=
+        incident.count == 1
+            ? "\n"
+            : fmt::format(" ({})\n",
+                          count_of(incident.count,
+                                   incident.failed_qpn || incident.mistake ? "time" : "packet"));
   }
   return text;
 }

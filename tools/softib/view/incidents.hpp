@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Drops and QP failures, in words.
+// Drops, QP failures and mistakes, in words.
 #pragma once
 
 #include <string>

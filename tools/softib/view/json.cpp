@@ -168,8 +168,10 @@ std::string check_json(const TopologyFile& file) {
   return dump(json);
 }
 
-std::string fabric_json(const Topology& topology) {
+std::string fabric_json(const Topology& topology, const HardwareDefaults& defaults) {
   Json json = counts_object(topology);
+  json["strict"] = defaults.strict.enabled;
+  json["seed"] = or_null(defaults.strict.chosen_seed());
   Json& nodes = json["nodes"] = Json::array();
   for (NodeIndex index = 0; index < topology.nodes.size(); ++index) {
     nodes.push_back(node_object(topology, index));
@@ -277,12 +279,35 @@ std::string ping_json(const Node& from, const Node& to, const std::vector<PingRe
   return dump(json);
 }
 
+std::string host_faults_json(const Topology& live, const std::vector<AdapterFaults>& adapters) {
+  const auto count = [](std::optional<std::uint32_t> calls) {
+    return calls == 0U ? Json() : or_null(calls);
+  };
+  Json json{{"adapters", Json::array()}};
+  for (const auto& [index, faults] : adapters) {
+    const Node& node = live.nodes[index];
+    json["adapters"].push_back({{"node", node.name()},
+                                {"guid", guid_text(node.guid)},
+                                {"device", text_or_null(node.device)},
+                                {"reg_mr", count(faults.registration)},
+                                {"create_qp", count(faults.qp_creation)}});
+  }
+  return dump(json);
+}
+
 std::string incidents_json(const Places& places, const std::vector<Incident>& recent,
                            const std::vector<Incident>& totals) {
   Json json{{"recent", Json::array()}, {"counts", Json::array()}};
   for (const Incident& incident : recent) {
     Json& entry = json["recent"].emplace_back(total_object(places, incident));
     entry["failed_qpn"] = incident.failed_qpn ? Json(*incident.failed_qpn) : Json();
+    entry["mistake"] = Json();
+    if (const std::optional<Mistake>& mistake = incident.mistake) {
+      entry["mistake"] = {{"qpn", mistake->qpn},
+                          {"pid", mistake->pid != 0 ? Json(mistake->pid) : Json()},
+                          {"process", text_or_null(mistake->process)},
+                          {"wr_id", fmt::format("{:#x}", mistake->wr_id)}};
+    }
     entry["age_ns"] = incident.age_ns;
     entry["text"] = places.sentence(incident);
   }

@@ -14,7 +14,7 @@
 namespace softib::cli {
 
 std::string check_json(const TopologyFile& file);
-std::string fabric_json(const Topology& topology);
+std::string fabric_json(const Topology& topology, const HardwareDefaults& defaults = {});
 std::string node_json(const Topology& topology, NodeIndex index);
 std::string nodes_json(const Topology& topology, const std::vector<NodeIndex>& nodes);
 std::string devices_json(const Topology& live, const std::vector<NodeIndex>& cas);
@@ -28,6 +28,8 @@ std::string subnet_json(const Topology& live, const SubnetReport& report);
 std::string counters_json(const Topology& live, const std::vector<PortCounters>& ports);
 std::string ping_json(const Node& from, const Node& to, const std::vector<PingReply>& replies,
                       const PingSummary& summary);
+using AdapterFaults = std::pair<NodeIndex, HostFaults>;
+std::string host_faults_json(const Topology& live, const std::vector<AdapterFaults>& adapters);
 std::string incidents_json(const Places& places, const std::vector<Incident>& recent,
                            const std::vector<Incident>& totals);
 

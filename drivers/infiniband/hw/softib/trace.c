@@ -8,12 +8,15 @@
 
 bool softib_os_tracing(void)
 {
-	return trace_softib_drop_enabled() || trace_softib_qp_failure_enabled();
+	return trace_softib_drop_enabled() || trace_softib_qp_failure_enabled() ||
+	       trace_softib_mistake_enabled();
 }
 
 void softib_os_trace(const struct softib_incident *incident)
 {
-	if (incident->qp_failed)
+	if (incident->mistake)
+		trace_softib_mistake(incident);
+	else if (incident->qp_failed)
 		trace_softib_qp_failure(incident);
 	else
 		trace_softib_drop(incident);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The tracepoints softib:softib_drop and softib:softib_qp_failure. */
+/* The tracepoints softib:softib_drop, softib:softib_qp_failure and softib:softib_mistake. */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM softib
 
@@ -19,7 +19,7 @@ DECLARE_EVENT_CLASS(softib_incident,
 			 __field(u32, qpn)
 			 __field(u8, port)
 			 __array(char, reason, 24)
-			 __array(char, cause, 128)),
+			 __array(char, cause, SOFTIB_ERROR_SIZE)),
 
 	TP_fast_assign(__entry->node_guid = incident->node_guid;
 		       __entry->count = incident->count;
@@ -37,6 +37,10 @@ DEFINE_EVENT(softib_incident, softib_drop,
 	     TP_ARGS(incident));
 
 DEFINE_EVENT(softib_incident, softib_qp_failure,
+	     TP_PROTO(const struct softib_incident *incident),
+	     TP_ARGS(incident));
+
+DEFINE_EVENT(softib_incident, softib_mistake,
 	     TP_PROTO(const struct softib_incident *incident),
 	     TP_ARGS(incident));
 

@@ -30,6 +30,7 @@ static const struct nla_policy defaults_nest_policy[] = {
 	[SOFTIB_NL_DEFAULTS_PCI] = { .type = NLA_FLAG },
 	[SOFTIB_NL_DEFAULTS_PCI_IDS] = { .type = NLA_FLAG },
 	[SOFTIB_NL_DEFAULTS_VFS] = { .type = NLA_U8 },
+	[SOFTIB_NL_DEFAULTS_STRICT_SEED] = { .type = NLA_U64 },
 };
 
 static const struct nla_policy load_begin_policy[SOFTIB_NL_A_MAX + 1] = {
@@ -223,6 +224,21 @@ static const struct nla_policy function_set_policy[SOFTIB_NL_A_MAX + 1] = {
 	[SOFTIB_NL_A_FUNCTION] = NLA_POLICY_NESTED(function_request_nest_policy),
 };
 
+static const struct nla_policy host_fault_nest_policy[] = {
+	[SOFTIB_NL_HOST_FAULT_REGISTRATION] = { .type = NLA_U32 },
+	[SOFTIB_NL_HOST_FAULT_QP_CREATION] = { .type = NLA_U32 },
+	[SOFTIB_NL_HOST_FAULT_QPN] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy host_fault_set_policy[SOFTIB_NL_A_MAX + 1] = {
+	[SOFTIB_NL_A_NODE_GUID] = { .type = NLA_U64 },
+	[SOFTIB_NL_A_HOST_FAULT] = NLA_POLICY_NESTED(host_fault_nest_policy),
+};
+
+static const struct nla_policy host_fault_get_policy[SOFTIB_NL_A_MAX + 1] = {
+	[SOFTIB_NL_A_NODE_GUID] = { .type = NLA_U64 },
+};
+
 static const struct genl_ops commands[] = {
 	{
 		.cmd = SOFTIB_NL_CMD_FABRIC_GET,
@@ -378,5 +394,18 @@ static const struct genl_ops commands[] = {
 		.policy = function_set_policy,
 		.maxattr = SOFTIB_NL_A_MAX,
 		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = SOFTIB_NL_CMD_HOST_FAULT_SET,
+		.doit = serve_do,
+		.policy = host_fault_set_policy,
+		.maxattr = SOFTIB_NL_A_MAX,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = SOFTIB_NL_CMD_HOST_FAULT_GET,
+		.doit = serve_do,
+		.policy = host_fault_get_policy,
+		.maxattr = SOFTIB_NL_A_MAX,
 	},
 };

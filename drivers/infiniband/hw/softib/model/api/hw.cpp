@@ -112,6 +112,9 @@ int softib_hw_create_ah(softib_hw* hw, std::uint32_t pdn, const softib_av* av,
 void softib_hw_destroy_ah(softib_hw* hw, std::uint32_t ah_num) { model(hw).destroy_ah(ah_num); }
 
 int softib_hw_create_mr(softib_hw* hw, const softib_hw_mr_params* params, std::uint32_t* key) {
+  if (model(hw).fails_registration()) {
+    return to_errno(softib::Error::kNoMemory);
+  }
   return model(hw).has_pd(params->pdn) ? to_errno(model(hw).keys().create_region(*params, *key))
                                        : kInvalid;
 }

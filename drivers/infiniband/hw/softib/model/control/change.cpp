@@ -127,6 +127,20 @@ bool serve_function_set(Call& call) {
   return call.find_node(node) && call.subnet.set_pci_fault(call.subnet.guid_of(node), fault, call);
 }
 
+bool serve_host_fault_set(Call& call) {
+  const Attributes in = call.in.nest(SOFTIB_NL_A_HOST_FAULT);
+  std::array<std::uint32_t, SOFTIB_NL_HOST_FAULT_QPN + 1> values{};
+  const auto given = [&](std::uint16_t type) {
+    values[type] = in.number(type);
+    return in.has(type) ? &values[type] : nullptr;
+  };
+  std::uint32_t node = 0;
+  return (call.in.has(SOFTIB_NL_A_HOST_FAULT) || call.missing("a fault")) && call.find_node(node) &&
+         call.check(softib_fabric_set_host_faults(
+             call.fabric(), node, given(SOFTIB_NL_HOST_FAULT_REGISTRATION),
+             given(SOFTIB_NL_HOST_FAULT_QP_CREATION), given(SOFTIB_NL_HOST_FAULT_QPN), call.error));
+}
+
 bool serve_fault_set(Call& call) {
   const Attributes in = call.in.nest(SOFTIB_NL_A_FAULT);
   softib_fault fault{};

@@ -278,6 +278,11 @@ bool serve_incident_list(Call& call) {
         .put(SOFTIB_NL_INCIDENT_AGE_NS, incident.age_ns);
     if (incident.qp_failed) {
       call.out.put(SOFTIB_NL_INCIDENT_FAILED_QPN, incident.qpn);
+    } else if (incident.mistake) {
+      call.out.put(SOFTIB_NL_INCIDENT_MISTAKEN_QPN, incident.qpn)
+          .put(SOFTIB_NL_INCIDENT_PID, incident.process.pid)
+          .text(SOFTIB_NL_INCIDENT_PROCESS, incident.process.name)
+          .put(SOFTIB_NL_INCIDENT_WR_ID, incident.wr_id);
     }
     if (!call.send()) {
       return false;

@@ -129,6 +129,8 @@ bool serve_load_begin(Call& call) {
   defaults.switch_pkeys = in.number(SOFTIB_NL_DEFAULTS_SWITCH_PKEYS);
   defaults.width = in.number(SOFTIB_NL_DEFAULTS_WIDTH);
   defaults.speed = in.number(SOFTIB_NL_DEFAULTS_SPEED);
+  defaults.strict = in.has(SOFTIB_NL_DEFAULTS_STRICT_SEED);
+  defaults.strict_seed = in.number(SOFTIB_NL_DEFAULTS_STRICT_SEED);
   if (!get_pci_options(call, in, session->pci)) {
     return false;
   }

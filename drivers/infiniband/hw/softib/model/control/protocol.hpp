@@ -37,6 +37,7 @@ constexpr Kind kind_of(softib_nl_attr type) {
     case SOFTIB_NL_A_INCIDENT_COUNT: return Kind::kU64;
     case SOFTIB_NL_A_TABLE: return Kind::kNest;
     case SOFTIB_NL_A_FUNCTION: return Kind::kNest;
+    case SOFTIB_NL_A_HOST_FAULT: return Kind::kNest;
     default: return Kind::kFlag;
   }
 }
@@ -53,6 +54,7 @@ constexpr Kind kind_of(softib_nl_defaults_attr type) {
     case SOFTIB_NL_DEFAULTS_PCI: return Kind::kFlag;
     case SOFTIB_NL_DEFAULTS_PCI_IDS: return Kind::kFlag;
     case SOFTIB_NL_DEFAULTS_VFS: return Kind::kU8;
+    case SOFTIB_NL_DEFAULTS_STRICT_SEED: return Kind::kU64;
     default: return Kind::kFlag;
   }
 }
@@ -179,6 +181,10 @@ constexpr Kind kind_of(softib_nl_incident_attr type) {
     case SOFTIB_NL_INCIDENT_TEXT: return Kind::kString;
     case SOFTIB_NL_INCIDENT_AGE_NS: return Kind::kU64;
     case SOFTIB_NL_INCIDENT_FAILED_QPN: return Kind::kU32;
+    case SOFTIB_NL_INCIDENT_MISTAKEN_QPN: return Kind::kU32;
+    case SOFTIB_NL_INCIDENT_PID: return Kind::kU32;
+    case SOFTIB_NL_INCIDENT_PROCESS: return Kind::kString;
+    case SOFTIB_NL_INCIDENT_WR_ID: return Kind::kU64;
     default: return Kind::kFlag;
   }
 }
@@ -260,6 +266,15 @@ constexpr Kind kind_of(softib_nl_function_attr type) {
   }
 }
 
+constexpr Kind kind_of(softib_nl_host_fault_attr type) {
+  switch (type) {
+    case SOFTIB_NL_HOST_FAULT_REGISTRATION: return Kind::kU32;
+    case SOFTIB_NL_HOST_FAULT_QP_CREATION: return Kind::kU32;
+    case SOFTIB_NL_HOST_FAULT_QPN: return Kind::kU32;
+    default: return Kind::kFlag;
+  }
+}
+
 inline constexpr Rule kFabricGetRules[] = {
     {},
 };
@@ -293,6 +308,7 @@ inline constexpr Rule kDefaultsNestRules[] = {
     {SOFTIB_NL_DEFAULTS_PCI, Kind::kFlag, 0, nullptr},
     {SOFTIB_NL_DEFAULTS_PCI_IDS, Kind::kFlag, 0, nullptr},
     {SOFTIB_NL_DEFAULTS_VFS, Kind::kU8, 0, nullptr},
+    {SOFTIB_NL_DEFAULTS_STRICT_SEED, Kind::kU64, 0, nullptr},
     {},
 };
 
@@ -517,6 +533,24 @@ inline constexpr Rule kFunctionSetRules[] = {
     {},
 };
 
+inline constexpr Rule kHostFaultNestRules[] = {
+    {SOFTIB_NL_HOST_FAULT_REGISTRATION, Kind::kU32, 0, nullptr},
+    {SOFTIB_NL_HOST_FAULT_QP_CREATION, Kind::kU32, 0, nullptr},
+    {SOFTIB_NL_HOST_FAULT_QPN, Kind::kU32, 0, nullptr},
+    {},
+};
+
+inline constexpr Rule kHostFaultSetRules[] = {
+    {SOFTIB_NL_A_NODE_GUID, Kind::kU64, 0, nullptr},
+    {SOFTIB_NL_A_HOST_FAULT, Kind::kNest, 0, kHostFaultNestRules},
+    {},
+};
+
+inline constexpr Rule kHostFaultGetRules[] = {
+    {SOFTIB_NL_A_NODE_GUID, Kind::kU64, 0, nullptr},
+    {},
+};
+
 bool serve_fabric_get(Call& call);
 bool serve_node_get(Call& call);
 bool serve_port_get(Call& call);
@@ -540,6 +574,8 @@ bool serve_ping_explain(Call& call);
 bool serve_update(Call& call);
 bool serve_tables_get(Call& call);
 bool serve_function_set(Call& call);
+bool serve_host_fault_set(Call& call);
+bool serve_host_fault_get(Call& call);
 
 inline constexpr Command kCommands[] = {
     {SOFTIB_NL_CMD_FABRIC_GET, false, false, kFabricGetRules, serve_fabric_get},
@@ -565,6 +601,8 @@ inline constexpr Command kCommands[] = {
     {SOFTIB_NL_CMD_UPDATE, false, true, kUpdateRules, serve_update},
     {SOFTIB_NL_CMD_TABLES_GET, true, false, kTablesGetRules, serve_tables_get},
     {SOFTIB_NL_CMD_FUNCTION_SET, false, true, kFunctionSetRules, serve_function_set},
+    {SOFTIB_NL_CMD_HOST_FAULT_SET, false, true, kHostFaultSetRules, serve_host_fault_set},
+    {SOFTIB_NL_CMD_HOST_FAULT_GET, false, false, kHostFaultGetRules, serve_host_fault_get},
 };
 
 }  // namespace softib::control

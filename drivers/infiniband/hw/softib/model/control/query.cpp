@@ -24,6 +24,22 @@ bool serve_fabric_get(Call& call) {
   if (call.subnet.pci().vfs != 0) {
     call.out.put(SOFTIB_NL_DEFAULTS_VFS, call.subnet.pci().vfs);
   }
+  if (defaults.strict) {
+    call.out.put(SOFTIB_NL_DEFAULTS_STRICT_SEED, defaults.strict_seed);
+  }
+  return call.send();
+}
+
+bool serve_host_fault_get(Call& call) {
+  std::uint32_t node = 0;
+  softib_host_faults faults{};
+  if (!call.find_node(node) ||
+      !call.check(softib_fabric_query_host_faults(call.fabric(), node, &faults, call.error))) {
+    return false;
+  }
+  call.out.open(SOFTIB_NL_A_HOST_FAULT)
+      .put(SOFTIB_NL_HOST_FAULT_REGISTRATION, faults.registration)
+      .put(SOFTIB_NL_HOST_FAULT_QP_CREATION, faults.qp_creation);
   return call.send();
 }
 

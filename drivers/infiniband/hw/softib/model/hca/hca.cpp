@@ -138,6 +138,9 @@ Error Hca::create_qp(const softib_hw_qp_params& params, softib_hw_qp*& created,
   if (!valid_qp(params)) {
     return Error::kInvalid;
   }
+  if (params.user && qp_creations_.strikes()) {
+    return Error::kNoMemory;
+  }
   auto qp = make_box<Qp>(Alloc::kCharged, *this, params, ++last_qp_serial_);
   if (!qp) {
     return Error::kNoMemory;

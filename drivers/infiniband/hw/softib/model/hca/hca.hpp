@@ -20,6 +20,7 @@
 #include "base/flatten.hpp"
 #include "base/memory.hpp"
 #include "hca/flush_watch.hpp"
+#include "hca/host_faults.hpp"
 #include "hca/id_table.hpp"
 #include "hca/keys.hpp"
 #include "hca/multicast.hpp"
@@ -50,6 +51,9 @@ class Hca final : public softib_hw, public CaClient {
   MulticastTable& multicast() { return multicast_; }
   FlushWatch& flush_watch() { return flush_watch_; }
 
+  // Counts a registration of user space, and tells whether it is to fail.
+  [[nodiscard]] bool fails_registration() { return registrations_.strikes(); }
+
   Error alloc_pd(std::uint32_t& pdn);
   void free_pd(std::uint32_t pdn) { pds_.erase(pdn); }
   [[nodiscard]] bool has_pd(std::uint32_t pdn) const { return pds_.find(pdn) != nullptr; }
@@ -68,6 +72,11 @@ class Hca final : public softib_hw, public CaClient {
 
   void receive(std::uint8_t port, const Burst& burst, Runner& runner) override;
   void port_changed(std::uint8_t port, bool active) override;
+
+  // host_faults.cpp
+  Error set_host_faults(const std::uint32_t* registration, const std::uint32_t* qp_creation,
+                        const std::uint32_t* qpn, softib_error* error) override;
+  [[nodiscard]] softib_host_faults host_faults() const override;
 
  private:
   struct Ah : Retirable {
@@ -99,6 +108,8 @@ class Hca final : public softib_hw, public CaClient {
   IdTable<Hca> pds_{SOFTIB_MAX_PD};  // A PD is only a number, so each entry is just "this".
   MulticastTable multicast_;
   FlushWatch flush_watch_;
+  Countdown registrations_;
+  Countdown qp_creations_;
 };
 
 }  // namespace softib::hca

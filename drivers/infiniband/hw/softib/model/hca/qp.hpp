@@ -82,6 +82,9 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
   Error modify(const softib_hw_qp_attr& attr, std::uint32_t mask);
   void query(softib_hw_qp_attr& attr);
 
+  // host_faults.cpp. Call it in a read section.
+  Error fail_on_purpose(softib_error* error);
+
   Error run_send_queue();
   void kick_send_queue() { work_.queue(); }
   void kick_recv_queue();

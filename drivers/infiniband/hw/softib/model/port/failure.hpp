@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Why a QP fails.
+// Why a QP fails, and what its program has done wrong.
 #pragma once
+
+#include <softib/process.h>
 
 #include <cstdint>
 
@@ -32,9 +34,17 @@ enum class FailureReason : std::uint8_t {
   kRnrRetriesExceeded,
 
   kCqOverflow,
+  kInjected,
+
+  // Mistakes, which only a strict adapter reports. A failure may follow.
+  kBufferChanged,
+  kUnsignalledQueue,
+  kRegionDeregistered,
+  kCqTooSmall,
 };
 
-constexpr unsigned kFailureReasons = static_cast<unsigned>(FailureReason::kCqOverflow) + 1;
+constexpr unsigned kFailureReasons = static_cast<unsigned>(FailureReason::kCqTooSmall) + 1;
+constexpr FailureReason kFirstMistake = FailureReason::kBufferChanged;
 
 // What a key has against an access.
 enum class KeyFault : std::uint8_t {
@@ -64,6 +74,8 @@ struct Failure {
   std::uint32_t rights = 0;  // Those that are missing.
   std::uint64_t address = 0;
   std::uint64_t length = 0;
+  std::uint64_t wr_id = 0;
+  softib_process process{};
 };
 
 }  // namespace softib

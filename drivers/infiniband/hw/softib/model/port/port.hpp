@@ -2,10 +2,12 @@
 // Where an adapter meets the fabric. The fabric implements Ca and CaPort; the adapter, CaClient.
 #pragma once
 
+#include <softib/fabric.h>
 #include <softib/hw.h>
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "base/check.hpp"
 #include "base/counters.hpp"
@@ -64,7 +66,7 @@ class CaPort {
   // Accounts for a burst that the transport refused. Call it in a read section, with no lock held.
   virtual void drop(const Burst& burst, DropReason reason, Runner& runner) = 0;
 
-  // Accounts for a QP that has failed. Never sleeps, and a QP's lock may be held.
+  // Accounts for a failure or a mistake. Never sleeps, and a QP's lock may be held.
   virtual void report(const Failure& failure) = 0;
 
   // The clock of the transport's timers, and the earliest time on that of os.h at which it may
@@ -94,6 +96,11 @@ class CaClient {
   // A port entered or left Active. Never sleeps and never calls the fabric.
   virtual void port_changed(std::uint8_t port, bool active) = 0;
 
+  // fabric.h documents these two. Neither sleeps, nor calls the provider.
+  virtual Error set_host_faults(const std::uint32_t* registration, const std::uint32_t* qp_creation,
+                                const std::uint32_t* qpn, softib_error* error) = 0;
+  [[nodiscard]] virtual softib_host_faults host_faults() const = 0;
+
  protected:
   ~CaClient() = default;
 };
@@ -104,6 +111,9 @@ class Ca : public softib_ca {
  public:
   [[nodiscard]] virtual std::uint8_t port_count() const = 0;
   virtual CaPort& port(std::uint8_t number) = 0;
+
+  // Set if its adapter is to be strict.
+  [[nodiscard]] virtual std::optional<std::uint64_t> strict_seed() const = 0;
 
   // Each bounces the links. After disconnect() no call on the client is in progress or follows.
   virtual void connect(CaClient& client) = 0;

@@ -96,6 +96,16 @@ constexpr auto kWordings = keyed<kReasons, Wording>({
     {Fail::kRnrRetriesExceeded, "rnr_retries_exceeded",
      "RNR retry count exceeded: QP %P at LID %d posts no receive"},
     {Fail::kCqOverflow, "cq_overflow", "fatal error: its CQ has overflowed"},
+    {Fail::kInjected, "injected", "fatal error: it was put in Error on purpose"},
+
+    {Fail::kBufferChanged, "buffer_changed",
+     "%w changed the buffer of request %i, %n bytes at %a, before its completion"},
+    {Fail::kUnsignalledQueue, "unsignalled_queue",
+     "%w filled the send queue with %n unsignalled requests, up to request %i, so it stays full"},
+    {Fail::kRegionDeregistered, "region_deregistered",
+     "%w deregistered lkey %k before request %i, which uses it, had completed"},
+    {Fail::kCqTooSmall, "cq_too_small",
+     "%w has a CQ too small for its queues: request %i found all %n entries taken"},
 });
 
 struct KeyWording {
@@ -148,6 +158,12 @@ Text& put_field(Text& text, char letter, const Incident& incident) {
       return text << Hex{incident.key, 1};
     case 'r':
       return text << right_name(incident.rights);
+    case 'i':
+      return text << Hex{incident.wr_id, 1};
+    case 'w':
+      return incident.pid == 0
+                 ? text << "the kernel"
+                 : text << Quoted{incident.process.data()} << " (PID " << incident.pid << ")";
     case 'a':
       return text << Hex{incident.address, 1};
     default:

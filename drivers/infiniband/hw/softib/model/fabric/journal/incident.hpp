@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A drop or a QP's failure, and the words for it.
+// A drop, a QP's failure or a program's mistake, and the words for it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "base/text.hpp"
@@ -21,8 +22,16 @@ constexpr std::uint8_t reason_number(FailureReason reason) {
 
 // Drops that differ in nothing here are repeats of one incident.
 struct Incident {
+  enum class Kind : std::uint8_t { kDrop, kFailure, kMistake };
+  static constexpr unsigned kKinds = 3;
+
   bool operator==(const Incident&) const = default;
-  [[nodiscard]] bool is_failure() const { return reason >= kDropReasons; }
+  [[nodiscard]] Kind kind() const {
+    if (reason < kDropReasons) {
+      return Kind::kDrop;
+    }
+    return reason < reason_number(kFirstMistake) ? Kind::kFailure : Kind::kMistake;
+  }
 
   std::uint64_t node_guid = 0;  // The node may have gone.
   std::uint8_t port = 0;
@@ -37,6 +46,9 @@ struct Incident {
   std::uint32_t rights = 0;
   std::uint64_t address = 0;
   std::uint64_t length = 0;
+  std::uint64_t wr_id = 0;
+  std::uint32_t pid = 0;
+  std::array<char, sizeof(softib_process::name)> process{};
 };
 
 // Null past the last.

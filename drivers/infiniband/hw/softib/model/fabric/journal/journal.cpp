@@ -16,7 +16,11 @@ void publish(const Incident& incident, std::uint64_t count, softib_incident& mad
   made.count = count;
   made.node_guid = incident.node_guid;
   made.port = incident.port;
-  made.qp_failed = incident.is_failure();
+  made.qp_failed = incident.kind() == Incident::Kind::kFailure;
+  made.mistake = incident.kind() == Incident::Kind::kMistake;
+  made.wr_id = incident.wr_id;
+  made.process.pid = incident.pid;
+  std::ranges::copy(incident.process, made.process.name);
   made.qpn = incident.qpn;
   made.reason = reason_name(incident.reason);
   Text text(&made.words);
@@ -63,7 +67,7 @@ std::uint64_t Journal::record(Port& port, const Incident& incident, std::uint32_
   if (!port.reason_counts.empty()) {
     port.reason_counts[incident.reason] += count;
   }
-  Entry& entry = logs_[incident.is_failure() ? 1 : 0].entry_for(incident);
+  Entry& entry = logs_[static_cast<unsigned>(incident.kind())].entry_for(incident);
   entry.count += count;
   entry.last_ns = now_ns();
   entry.untold = watched ? entry.untold + count : 0;
@@ -99,7 +103,10 @@ void Journal::note_failure(Port& port, const Failure& failure) {
         .key = failure.key,
         .rights = failure.rights,
         .address = failure.address,
-        .length = failure.length},
+        .length = failure.length,
+        .wr_id = failure.wr_id,
+        .pid = failure.process.pid,
+        .process = std::to_array(failure.process.name)},
        1);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The fabric's recent drops and QP failures, and each port's count of them by reason.
+// The fabric's recent drops, QP failures and mistakes, and each port's count of them by reason.
 #pragma once
 
 #include <array>
@@ -26,7 +26,7 @@ class Journal : Immovable {
 
  private:
   // A storm of drops must not push out the failure that it has caused, so each kind has its own.
-  static constexpr std::uint32_t kKeptOfEachKind = SOFTIB_MAX_INCIDENTS / 2;
+  static constexpr std::uint32_t kKeptOfEachKind = SOFTIB_MAX_INCIDENTS / Incident::kKinds;
   // How far back a repeat finds its first.
   static constexpr std::uint32_t kRepeatReach = 16;
 
@@ -50,7 +50,7 @@ class Journal : Immovable {
   std::uint64_t record(Port& port, const Incident& incident, std::uint32_t count, bool watched);
 
   SpinLock lock_;  // Guards the rest, and each port's reason counts.
-  std::array<Log, 2> logs_;
+  std::array<Log, Incident::kKinds> logs_;
 };
 
 }  // namespace softib::fabric

@@ -15,6 +15,7 @@
 #include "fabric/link/delay_queue.hpp"
 #include "fabric/link/link.hpp"
 #include "fabric/switch/forward.hpp"
+#include "fabric/topology/fabric.hpp"
 
 namespace softib::fabric {
 namespace {
@@ -86,6 +87,11 @@ void AttachedCa::refresh(std::uint8_t number) {
   if (std::exchange(attached.active, active) != active && client != nullptr) {
     client->port_changed(number, active);
   }
+}
+
+std::optional<std::uint64_t> AttachedCa::strict_seed() const {
+  const softib_fabric_defaults& defaults = static_cast<Fabric&>(node_.shared()).defaults();
+  return defaults.strict ? std::optional(defaults.strict_seed) : std::nullopt;
 }
 
 void AttachedCa::connect(CaClient& client) {

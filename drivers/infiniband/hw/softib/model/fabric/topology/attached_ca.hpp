@@ -22,6 +22,7 @@ class AttachedCa final : public Ca {
 
   [[nodiscard]] std::uint8_t port_count() const override { return node_.port_count; }
   CaPort& port(std::uint8_t number) override { return ports_[number - 1]; }
+  [[nodiscard]] std::optional<std::uint64_t> strict_seed() const override;
   void connect(CaClient& client) override;
   void disconnect() override;
   void query_node(softib_hw_node_attr& attr) override;
