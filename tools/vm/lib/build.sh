@@ -48,6 +48,17 @@ kbuild() {
 		"SOFTIB_WERROR=$WERROR" KCFLAGS=-g0 CONFIG_DEBUG_INFO_BTF_MODULES= "${@:2}" >&2 </dev/null
 }
 
+# stage_dependencies DIR: unpacked copies of the modules that softib needs, as unpacking is slow to emulate.
+stage_dependencies() {
+	local module name
+
+	while read -r module; do
+		name=${module##*/}
+		unpack_module "$KERNEL_DIR/modules/$module" >"$1/${name%.*}" || die "could not unpack $module"
+	done < <(grep -Eo '^kernel/[^:]*/(ib_core|ib_uverbs|ib_umad|(ip6_)?udp_tunnel)\.ko\.[a-z]+' \
+		"$KERNEL_DIR/modules/modules.dep")
+}
+
 # stage_modules OBJECTS ROOT: makes the VM's /lib/modules/RELEASE, under ROOT.
 stage_modules() {
 	local stage=$2/lib/modules/$KERNEL_RELEASE index
@@ -57,6 +68,7 @@ stage_modules() {
 	ln -sf "$KERNEL_DIR"/modules/{kernel,modules.order,modules.builtin{,.modinfo}} "$stage"
 	rm -f "$stage"/updates/*
 	cp "$1"/*.ko "$stage/updates"
+	stage_dependencies "$stage/updates"
 
 	# depmod reads every module of the kernel, which is slow; its result depends on this alone.
 	index=$({

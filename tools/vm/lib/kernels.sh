@@ -3,6 +3,7 @@
 # The VM's kernels. Each has a directory in the cache, holding:
 #   release     what "uname -r" prints; written last, so it marks the rest complete
 #   vmlinuz     the image
+#   vmlinux     on x86-64, the same unpacked; empty if QEMU can't start it so
 #   build       the tree that modules are built against
 #   modules     its /lib/modules/RELEASE
 #   initramfs   the modules needed to mount the root, named in loading order
@@ -57,6 +58,33 @@ unpack_module() {
 	*.gz) gzip -dc "$1" ;;
 	*) cat "$1" ;;
 	esac
+}
+
+# unpack_image: prints the ELF file that is inside an x86-64 vmlinuz, if it has the entry point for PVH,
+# by which QEMU starts one. The offsets are those of Linux's Documentation/arch/x86/boot.rst.
+unpack_image() {
+	local image=$KERNEL_DIR/vmlinuz config=$KERNEL_DIR/build/.config program sectors offset length
+
+	grep -qsx CONFIG_PVH=y "$config" || return
+	program=$(sed -nE 's/^CONFIG_KERNEL_(GZIP|XZ|ZSTD)=y$/\L\1/p' "$config" | grep .) || return
+	read -r sectors < <(od -An -tu1 -j $((0x1f1)) -N 1 "$image")
+	read -r offset length < <(od -An -tu4 -j $((0x248)) -N 8 "$image")
+	# The payload ends with its unpacked size, which only gzip's format has a place for.
+	[[ $program == gzip ]] || ((length -= 4))
+	dd if="$image" iflag=skip_bytes,count_bytes bs=1M skip=$(((sectors + 1) * 512 + offset)) count="$length" |
+		from_tree "$program" -dc
+}
+
+# The image to emulate, after fetch_kernel. A kernel would take over a second to unpack itself.
+unpacked_image() {
+	local file=$KERNEL_DIR/vmlinux
+
+	if [[ ! $file -nt $KERNEL_DIR/vmlinuz && -w $KERNEL_DIR ]]; then
+		unpack_image >"$file.$BASHPID" 2>/dev/null || : >"$file.$BASHPID"
+		mv "$file.$BASHPID" "$file"
+	fi
+	[[ -s $file ]] || file=$KERNEL_DIR/vmlinuz
+	echo "$file"
 }
 
 # pick_boot_modules DIR ROOT RELEASE: copies those for the initramfs, and marks DIR complete.

@@ -3,6 +3,10 @@
 # One VM: its initramfs and QEMU's command line, as lib/options.sh says. Without
 # --nodes there is only node 0. Its files are in $work/node<N>.
 
+# These are slow to emulate, and of no use here: clearing 64 MiB of bounce buffers, the ciphers' self
+# tests, and those of the entropy source that only FIPS mode needs.
+QUICK_BOOT='swiotlb=2048 cryptomgr.notests initcall_blacklist=jent_mod_init'
+
 # kernel_of NODE
 kernel_of() {
 	echo "${kernels[$1]-${kernels[0]}}"
@@ -21,7 +25,7 @@ console_of() {
 
 # write_job NODE: what guest/start needs to know, as shell assignments.
 write_job() {
-	printf '%s=%q\n' directory "$(pwd -P)" modules "$work/node$1/modules" softib "$SOFTIB" \
+	printf '%s=%q\n' directory "$(pwd -P)" modules "$work/node$1/modules" \
 		terminal "$terminal" node "$1" nodes "$nodes" forwarding "${forwards[*]}" bring_up "$bring_up" \
 		cpus "$cpus"
 	printf '%s=(%s)\n' shares "${shares[*]@Q}" up_arguments "${up_arguments[*]@Q}" command "${command[*]@Q}" \
@@ -34,14 +38,17 @@ write_job() {
 make_initramfs() {
 	local root=$work/node$1/initramfs
 
-	mkdir -p "$root/modules"
-	cp "$TREE/usr/bin/busybox" "$TOP"/tools/vm/guest/{init,start,network,serve,softib-on} "$root"
+	mkdir -p "$root"/{bin,dev,host,memory,modules,new,proc,run,sys,tree,vm/{bin,busybox}}
+	cp "$TREE/usr/bin/busybox" "$TOP/tools/vm/guest/init" "$root"
+	cp "$TOP"/tools/vm/guest/{start,network,serve} "$root/vm"
+	cp "$TOP/tools/vm/guest/softib-on" "$root/vm/bin"
+	ln -s "$SOFTIB" "$root/vm/bin/softib"
 	if [[ ${HOST_TOOLS-} ]]; then
 		{ ldd "$root/busybox" 2>/dev/null || true; } | sed -n 's|^[^/]*\(/[^ ]*\).*|\1|p' |
 			xargs -r cp -L --parents -t "$root"
 	fi
 	cp -r "$KERNEL_DIR/initramfs/." "$root/modules"
-	write_job "$1" >"$root/job"
+	write_job "$1" >"$root/vm/job"
 	(cd "$root" && find . | "$HOST_TREE/usr/bin/busybox" cpio -o -H newc -R 0:0 2>/dev/null) \
 		>"$work/node$1/initrd"
 }
@@ -85,15 +92,26 @@ check_wires() {
 		die "--nodes needs QEMU 7.2 or later; this is $("${qemu[@]}" -version | head -n 1)"
 }
 
-# add_board_ARCH: the machine and its CPUs. They add to the kernel's "parameters".
+# add_board_ARCH: the machine and its CPUs. They add to the kernel's "parameters", and may choose
+# another "image" of it.
 add_board_amd64() {
+	# Without ERMS the guest copies by words; QEMU emulates "rep movsb" a byte at a time.
+	local cpu=max,-erms
+
 	parameters+=' console=ttyS0 no_timer_check tsc=reliable'
 	# QEMU 7 emulates CMPXCHG16B with stray bits in the flags, which can crash a kernel that uses it.
 	[[ $accelerator == kvm ]] || parameters+=' clearcpuid=cx16'
-	# With KASAN and lockdep, each run of the firmware's code that routes an interrupt takes 30 s.
-	[[ $KERNEL_NAME != debug ]] || parameters+=' acpi=noirq'
-	# Without ERMS the guest copies by words; QEMU emulates "rep movsb" a byte at a time.
-	qemu+=(-cpu "max,-erms")
+	# Each run of the firmware's code that routes an interrupt takes 0.15 s to emulate, and 30 s with
+	# KASAN and lockdep. The table that serves instead may have no room for many CPUs.
+	if [[ $KERNEL_NAME == debug ]] || { [[ $accelerator != kvm ]] && ((cpus <= 16)); }; then
+		parameters+=' acpi=noirq'
+	fi
+	if [[ $accelerator != kvm ]]; then
+		# A fifth level of page tables makes each miss of the emulated TLB dearer.
+		cpu+=,-la57
+		image=$(unpacked_image)
+	fi
+	qemu+=(-cpu "$cpu")
 }
 
 add_board_arm64() {
@@ -120,7 +138,7 @@ add_network() {
 
 # prepare_machine NODE: makes its files, and its command line in the array "qemu".
 prepare_machine() {
-	local node=$1 dir=$work/node$1 parameters='quiet panic=-1 oops=panic log_buf_len=4M' built log i
+	local node=$1 dir=$work/node$1 parameters='quiet panic=-1 oops=panic log_buf_len=4M' built image log i
 
 	fetch_kernel "$(kernel_of "$node")"
 	built=$GUEST_BUILD/$KERNEL_NAME
@@ -132,11 +150,13 @@ prepare_machine() {
 	make_initramfs "$node"
 
 	emulator
+	image=$KERNEL_DIR/vmlinuz
+	[[ $accelerator == kvm ]] || parameters+=" $QUICK_BOOT"
 	"add_board_$GUEST_ARCH"
 	qemu+=(-nodefaults -no-user-config -accel "$accelerator" -smp "$cpus" -m "$memory"
 		-display none -nic none -device virtio-serial-pci
 		-chardev "file,id=console,path=${log//,/,,}" -serial chardev:console
-		-kernel "$KERNEL_DIR/vmlinuz" -initrd "$dir/initrd" -append "$parameters")
+		-kernel "$image" -initrd "$dir/initrd" -append "$parameters")
 	add_export host / ,readonly=on
 	[[ ${HOST_TOOLS-} ]] || add_export tree "$TREE" ,readonly=on
 	for i in "${!shares[@]}"; do

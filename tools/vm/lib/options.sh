@@ -6,7 +6,7 @@ MAX_NODES=16
 GUEST_PATH=/run/vm/bin:/usr/sbin:/usr/bin:/usr/local/sbin:/usr/local/bin:/run/vm/busybox
 
 kernels=(default) timeout_s=0 memory=4G cpus=2 accelerator=tcg,thread=multi
-console='' minimal='' nodes=0 shares=() forwards=() environment=()
+console='' minimal='' nodes=0 shares=() forwards=() environment=(LANG=C.UTF-8)
 
 # If set, the VM runs "softib up" with these arguments before the command.
 bring_up='' up_arguments=()
