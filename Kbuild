@@ -13,6 +13,9 @@ obj-$(CONFIG_INFINIBAND_SOFTIB) += softib.o
 layers := $(patsubst $(src)/%,%,$(wildcard $(src)/$(driver)/model/*/))
 softib-y := $(call objects,$(driver)/*.c) $(call objects,$(driver)/control/*.c)
 softib-y += $(addsuffix layer.o,$(layers))
+ifndef CONFIG_INFINIBAND_ON_DEMAND_PAGING
+softib-y := $(filter-out $(driver)/odp.o,$(softib-y))
+endif
 
 # Each architecture has its own idea of a host bridge's private data, and pci/pci.h knows these two.
 ifneq ($(and $(CONFIG_PCI),$(CONFIG_PCI_DOMAINS),$(CONFIG_X86)$(CONFIG_ARM64)),)

@@ -5,12 +5,8 @@ runs_on default latest
 time_limit 300
 quick_tests test_suite_has_no_failure_or_error
 
-# Soft-RoCE passes these: the first skips on any InfiniBand port, and the others need on-demand
-# paging, which Soft-RoCE has on new kernels and softib doesn't.
-exempt=(
-	'test_addr\.AHTest\.test_create_ah_roce'
-	'test_odp\..*'
-)
+# Soft-RoCE passes this one, which skips on any InfiniBand port.
+exempt='test_addr\.AHTest\.test_create_ah_roce'
 
 # run_suite DEVICE [ARGUMENT...]: writes "VERDICT TEST" lines to $STATE/DEVICE.
 run_suite() {
@@ -65,6 +61,6 @@ test_passes_all_that_soft_roce_passes() {
 
 	run_on_soft_roce
 	(($(passed_on rxe0 | wc -l) >= 86)) || fail "Soft-RoCE sets no mark:"$'\n'"$(<"$STATE/rxe0.out")"
-	missing=$(passed_on rxe0 | grep -vx "${exempt[@]/#/-e}" | comm -23 - <(passed_on softib0))
+	missing=$(passed_on rxe0 | grep -vx "$exempt" | comm -23 - <(passed_on softib0))
 	[[ ! $missing ]] || fail "$(grep -A 1 -F "$missing" "$STATE/softib0.out")"
 }

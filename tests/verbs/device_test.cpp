@@ -25,18 +25,12 @@ TEST_F(Device, WhatItLacksIsNeitherAdvertisedNorGranted) {
   ASSERT_EQ(ibv_query_device_ex(near.context(), nullptr, &attr), 0);
   EXPECT_EQ(attr.orig_attr.device_cap_flags & (IBV_DEVICE_XRC | IBV_DEVICE_RAW_MULTI), 0U);
   EXPECT_EQ(attr.orig_attr.max_raw_ethy_qp, 0);
-  EXPECT_EQ(attr.odp_caps.general_caps, 0U);
 
   const Owned<ibv_cq> cq = near.create_cq(1);
   ibv_qp_init_attr raw{.send_cq = cq.get(), .recv_cq = cq.get(), .qp_type = IBV_QPT_RAW_PACKET};
   EXPECT_EQ(error_of(ibv_create_qp(near.pd(), &raw)), EOPNOTSUPP);
   ibv_qp_init_attr xrc{.send_cq = cq.get(), .qp_type = IBV_QPT_XRC_SEND};
   EXPECT_EQ(error_of(ibv_create_qp(near.pd(), &xrc)), EOPNOTSUPP);
-
-  const Memory memory(kPageBytes);
-  EXPECT_EQ(
-      error_of(ibv_reg_mr_iova2(near.pd(), memory.bytes().data(), 8, 0, IBV_ACCESS_ON_DEMAND)),
-      EOPNOTSUPP);
 
   ibv_cq_init_attr_ex flagged{.cqe = 1,
                               .comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS,

@@ -3,6 +3,7 @@
 
 #include <linux/sysfs.h>
 
+#include "odp.h"
 #include "verbs.h"
 
 #define FW_MAJOR 1ULL
@@ -64,6 +65,7 @@ int softib_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		.max_pkeys = SOFTIB_PKEY_TABLE_SIZE,
 		.local_ca_ack_delay = SOFTIB_MIN_ACK_TIMEOUT,
 	};
+	softib_odp_set_caps(attr);
 	return 0;
 }
 

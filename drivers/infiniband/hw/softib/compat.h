@@ -40,6 +40,21 @@
 #define IB_DEVICE_ATOMIC_WRITE BIT_ULL(40)
 #endif
 
+#ifndef HAVE_ODP_ATOMIC_WRITE
+#define IB_ODP_SUPPORT_ATOMIC_WRITE BIT(7)
+#endif
+
+/* The caller holds the mmap lock throughout, so userfaultfd can't keep it waiting. */
+static inline long softib_get_user_pages(struct mm_struct *mm, u64 start, u32 count,
+					 unsigned int flags, struct page **pages)
+{
+#ifdef HAVE_GUP_VMAS
+	return get_user_pages_remote(mm, start, count, flags, pages, NULL, NULL);
+#else
+	return get_user_pages_remote(mm, start, count, flags, pages, NULL);
+#endif
+}
+
 #ifndef HAVE_IB_UMEM_GET_VA
 #define ib_umem_get_va ib_umem_get
 #endif

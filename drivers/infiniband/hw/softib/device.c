@@ -6,6 +6,7 @@
 #include <linux/platform_device.h>
 #include <linux/slab.h>
 
+#include "odp.h"
 #include "uabi.h"
 #include "verbs.h"
 
@@ -155,6 +156,7 @@ struct softib_dev *softib_dev_create(struct softib_fabric *fabric, u32 node, boo
 
 	ib_set_device_ops(&dev->ibdev, &device_ops);
 	softib_uabi_set_ops(&dev->ibdev);
+	softib_odp_set_ops(&dev->ibdev);
 	mutex_init(&dev->qps_mutex);
 	INIT_LIST_HEAD(&dev->qps);
 	mutex_init(&dev->modify_mutex);
@@ -219,14 +221,24 @@ int __init softib_device_init(void)
 	int err;
 
 	softib_name_counters();
-	err = platform_driver_register(&parent_driver);
+	err = softib_odp_init();
 	if (err)
 		return err;
 
+	err = platform_driver_register(&parent_driver);
+	if (err)
+		goto err_odp_exit;
+
 	err = ib_register_client(&softib_mad_client);
 	if (err)
-		platform_driver_unregister(&parent_driver);
+		goto err_unregister_driver;
 
+	return 0;
+
+err_unregister_driver:
+	platform_driver_unregister(&parent_driver);
+err_odp_exit:
+	softib_odp_exit();
 	return err;
 }
 
@@ -234,4 +246,5 @@ void softib_device_exit(void)
 {
 	ib_unregister_client(&softib_mad_client);
 	platform_driver_unregister(&parent_driver);
+	softib_odp_exit();
 }

@@ -9,6 +9,7 @@
 #include <linux/slab.h>
 #include <rdma/ib_umem.h>
 
+#include "odp.h"
 #include "verbs.h"
 
 /* Hints that the adapter has no use for. */
@@ -16,6 +17,7 @@
 
 static void free_mr(struct softib_mr *mr)
 {
+	softib_odp_release(mr->odp);
 	ib_umem_release(mr->umem);
 	kvfree(mr->pages);
 	kfree(mr);
@@ -108,9 +110,10 @@ struct ib_mr *softib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
 		.iova = iova,
 		.length = length,
 		.pdn = to_softib_pd(ibpd)->pdn,
-		.access = access & ~IGNORED_ACCESS,
+		.access = access & ~(IGNORED_ACCESS | IB_ACCESS_ON_DEMAND),
 		.page_shift = PAGE_SHIFT,
 	};
+	struct softib_hw *hw = to_softib_hw(ibpd->device);
 	struct softib_mr *mr;
 	int err = 0;
 
@@ -121,11 +124,13 @@ struct ib_mr *softib_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 
+	if (access & IB_ACCESS_ON_DEMAND)
+		return finish_mr(mr, softib_odp_create_mr(hw, mr, start, &params));
+
 	if (length)
 		err = pin_pages(ibpd->device, mr, start, access, &params);
 	if (!err)
-		err = softib_hw_create_mr(to_softib_hw(ibpd->device), &params,
-					  &mr->key);
+		err = softib_hw_create_mr(hw, &params, &mr->key);
 
 	return finish_mr(mr, err);
 }

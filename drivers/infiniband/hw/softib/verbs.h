@@ -58,6 +58,7 @@ struct softib_qp {
 struct softib_mr {
 	struct ib_mr ibmr;
 	struct ib_umem *umem;		/* only for a user's that has bytes */
+	struct softib_odp *odp;		/* instead, if they are on demand */
 	u64 *pages;			/* kernel addresses; the adapter reads them */
 	u32 max_pages;			/* these two are for fast registration */
 	u32 num_pages;

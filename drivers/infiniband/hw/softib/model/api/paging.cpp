@@ -35,6 +35,9 @@ void softib_hw_destroy_space(softib_hw_space* space) {
 int softib_hw_create_paged_mr(softib_hw* hw, softib_hw_space* space, std::uint32_t pdn,
                               std::uint64_t iova, std::uint32_t access, std::uint32_t* key) {
   softib::hca::Hca& hca = adapter_of(hw);
+  if (hca.fails_registration()) {
+    return to_errno(softib::Error::kNoMemory);
+  }
   return to_errno(hca.has_pd(pdn)
                       ? hca.keys().create_paged_region(space_of(space), pdn, iova, access, *key)
                       : softib::Error::kInvalid);
