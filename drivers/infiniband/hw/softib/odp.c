@@ -26,9 +26,9 @@ struct softib_odp {
 	struct work_struct work;
 };
 
-static_assert((int)SOFTIB_PAGE_READ == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH &&
-	      (int)SOFTIB_PAGE_WRITE == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE &&
-	      (int)SOFTIB_PAGE_READ_IF_RESIDENT == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT);
+static_assert((int)SOFTIB_PAGE_READ == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH);
+static_assert((int)SOFTIB_PAGE_WRITE == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE);
+static_assert((int)SOFTIB_PAGE_READ_IF_RESIDENT == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT);
 static_assert(sizeof(struct softib_sge) == sizeof(struct ib_sge) &&
 	      offsetof(struct softib_sge, length) == offsetof(struct ib_sge, length) &&
 	      offsetof(struct softib_sge, lkey) == offsetof(struct ib_sge, lkey));
