@@ -11,6 +11,7 @@
 #ifndef SOFTIB_HW_H
 #define SOFTIB_HW_H
 
+#include <softib/process.h>
 #include <softib/ring.h>
 
 #ifdef __cplusplus
@@ -35,6 +36,7 @@ enum {
 	SOFTIB_MAX_WR = (1 << 15) - 1,
 	SOFTIB_MAX_CQE = (1 << 20) - 1,
 	SOFTIB_MAX_SGE = 32,
+	SOFTIB_STRICT_MAX_SGE = 30,	/* as on ConnectX; the provider enforces it */
 	SOFTIB_MAX_INLINE = 512,
 	SOFTIB_MAX_RD_ATOMIC = 16,
 	SOFTIB_MAX_FAST_REG_PAGES = 512,
@@ -104,6 +106,9 @@ int softib_hw_open(struct softib_ca *ca, const struct softib_hw_ops *ops,
 
 /* Powers off an adapter that has no objects left. No event follows. */
 void softib_hw_close(struct softib_hw *hw);
+
+/* Whether it forgives nothing that hardware may punish. That never changes. */
+bool softib_hw_is_strict(struct softib_hw *hw);
 
 /* Numbers are in the host's byte order. The description may lack a NUL. */
 struct softib_hw_node_attr {
@@ -333,11 +338,13 @@ int softib_hw_destroy_key(struct softib_hw *hw, uint32_t key);
  *	is destroyed or resized
  * @slots: a power of two, at least 2
  * @log2_slot_size: a slot holds an entry of ring.h and what follows it
+ * @spare: slots that stay unused besides the one, leaving at least one in use
  */
 struct softib_hw_ring {
 	struct softib_ring_header *header;
 	uint32_t slots;
 	uint8_t log2_slot_size;
+	uint32_t spare;
 };
 
 /**
@@ -471,6 +478,7 @@ enum softib_qp_attr_mask {
  * @port: of QP0 or QP1
  * @signal_all: complete every send, signalled or not
  * @user: the rings hold the softib_user_* entries
+ * @process: who makes it, for the reports of a strict adapter
  */
 struct softib_hw_qp_params {
 	struct softib_hw_ring send_ring;
@@ -487,6 +495,7 @@ struct softib_hw_qp_params {
 	uint8_t port;
 	bool signal_all;
 	bool user;
+	struct softib_process process;
 };
 
 /*
@@ -566,6 +575,7 @@ int softib_hw_detach_mcast(struct softib_hw_qp *qp, const uint8_t gid[16],
  * @qp: the QP
  *
  * Does the work on the caller's CPU, up to a budget; a worker does the rest.
+ * A strict adapter only reads the buffers, and leaves all the work for later.
  *
  * Return: 0, or -EINVAL before RTS, having discarded the requests.
  */

@@ -4,6 +4,8 @@
  *
  * A ring is a header and a power of two of slots. Indices are stored masked,
  * with release and acquire. Equal indices mean empty, so one slot stays unused.
+ * To keep more unused, the adapter stores a work queue's consumer index as many
+ * behind its own.
  *
  * User space fills its slots in the layout of the stock rxe provider; uabi.c
  * asserts that the softib_user_* structures match rdma_user_rxe.h. All of such
@@ -60,6 +62,7 @@ enum softib_access {
 	SOFTIB_ACCESS_REMOTE_ATOMIC = 1 << 3,
 	SOFTIB_ACCESS_MW_BIND = 1 << 4,
 	SOFTIB_ACCESS_ZERO_BASED = 1 << 5,
+	SOFTIB_ACCESS_RELAXED_ORDERING = 1 << 20,
 };
 
 enum softib_wc_status {

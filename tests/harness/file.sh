@@ -59,6 +59,26 @@ run_test() {
 	"$1"
 }
 
+# strict_run FILE [TEST...]: this file's tests are those of another, on strict adapters, which must
+# report no mistake. All but those named are long tests, and none is a quick one.
+strict_run() {
+	local name
+
+	STRICT=yes TEST_FILE=$TOP/tests/system/$1
+	# shellcheck source=/dev/null
+	. "$TEST_FILE"
+	runs_on default
+	file_quick_tests=() file_long_tests=' '
+	for name in $(list_tests '*'); do
+		[[ " ${*:2} " == *" $name "* ]] || long_tests "$name"
+	done
+	# shellcheck disable=SC2317
+	run_test() {
+		"$1"
+		softib why --mistakes
+	}
+}
+
 # in_tier TEST: whether it belongs to TIER, which is "quick", "rest", or empty for both.
 in_tier() {
 	local pattern tier=rest

@@ -10,6 +10,7 @@ has_kernel() {
 # start_fabric [MODULE_PARAMETER...]: the default fabric, or with hcas=0 one that is to be replaced.
 start_fabric() {
 	modprobe softib "$@"
+	[[ ! ${STRICT-} ]] || softib up --no-sm --strict >/dev/null
 }
 
 has_fabric() {

@@ -19,7 +19,7 @@ set_up_file() {
 	cp "$RECIPES/partitions.conf" "$STATE"
 	random_file "$STATE/data" $BYTES
 	# The last two are for the bond.
-	modprobe softib hcas=4
+	start_fabric hcas=4
 	start_partitioned_sm
 	wait_active
 	recipe ipoib up

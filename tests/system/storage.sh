@@ -11,7 +11,7 @@ quick_tests test_nvme_reads_back_what_it_wrote
 BYTES=$((8 << 20))
 
 set_up_file() {
-	modprobe softib
+	start_fabric
 	# RC gives up on a dead link after 2 s rather than 17 s.
 	echo 'subnet_timeout 15' >opensm.conf
 	start_sm softib0 -F opensm.conf

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # The GoogleTest programs in tests/verbs: a process for each suite or, when a
-# pattern chooses among them, for each case. soak.sh and failslab.sh run the two suites that need more.
+# pattern chooses among them, for each case. soak.sh, failslab.sh and strict.sh run the suites that need more.
 runs_on default debug latest arm64
 time_limit 300
 quick_tests '*'
@@ -22,7 +22,7 @@ set_up_file() {
 }
 
 list_tests() {
-	local program filter='-Soak.*:Failslab.*'
+	local program filter='-Soak.*:Failslab.*:Strict.*'
 
 	# Filling a device is a long test, and too long on a kernel that checks each access.
 	[[ $KERNEL != debug && ($LONG || $1 != '*') ]] || filter+=':Capacity.*'

@@ -42,7 +42,8 @@ Ids wr_ids(Cq& cq) {
   return all;
 }
 
-Rig::Rig(softib_qp_type type, bool user) : a(link, user, type), b(link, user, type) {
+Rig::Rig(softib_qp_type type, bool user, std::optional<std::uint64_t> seed)
+    : link(seed), a(link, user, type), b(link, user, type) {
   a.mr.write(0, pattern(kMemoryBytes));
   reconnect();
 }

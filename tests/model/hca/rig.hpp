@@ -47,7 +47,9 @@ Statuses statuses(Cq& cq);
 Ids wr_ids(Cq& cq);
 
 struct Rig {
-  explicit Rig(softib_qp_type type = SOFTIB_QPT_RC, bool user = true);
+  // With a seed, the adapters are strict.
+  explicit Rig(softib_qp_type type = SOFTIB_QPT_RC, bool user = true,
+               std::optional<std::uint64_t> seed = {});
 
   // Resets both QPs and connects them again, with changes to both ends' attributes.
   void reconnect(const std::function<void(softib_hw_qp_attr&)>& change = {});

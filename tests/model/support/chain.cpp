@@ -14,7 +14,7 @@ void must(int error) {
 
 }  // namespace
 
-Chain::Chain(std::uint32_t switches) {
+Chain::Chain(std::uint32_t switches, const softib_fabric_defaults& defaults) {
   const std::uint32_t last = kFirstSwitch + switches - 1;
   std::vector<softib_node_record> nodes(last + 1);
   std::vector<softib_cable_record> cables{{{{0, 1}, {kFirstSwitch, 1}}, 0, 0},
@@ -29,7 +29,7 @@ Chain::Chain(std::uint32_t switches) {
     }
   }
   softib_builder* builder = nullptr;
-  must(softib_builder_create(nullptr, &builder, nullptr));
+  must(softib_builder_create(&defaults, &builder, nullptr));
   int error = softib_builder_add_nodes(builder, nodes.data(), nodes.size(), nullptr);
   if (error == 0) {
     error = softib_builder_add_cables(builder, cables.data(), cables.size(), nullptr);
@@ -119,8 +119,9 @@ Station::Station(Chain& chain, std::uint32_t node, softib_qp_type type, std::uin
       mr(adapter, memory_bytes),
       qp(adapter, cq, cq, {.type = type}) {}
 
-Line::Line(softib_qp_type type, std::uint32_t switches, std::uint32_t memory_bytes)
-    : chain(switches), a(chain, 0, type, memory_bytes), b(chain, 1, type, memory_bytes) {
+Line::Line(softib_qp_type type, std::uint32_t switches, std::uint32_t memory_bytes,
+           const softib_fabric_defaults& defaults)
+    : chain(switches, defaults), a(chain, 0, type, memory_bytes), b(chain, 1, type, memory_bytes) {
   chain.activate();
   reconnect();
 }

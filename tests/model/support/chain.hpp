@@ -18,7 +18,7 @@ class Chain {
  public:
   static constexpr std::uint32_t kFirstSwitch = 3;
 
-  explicit Chain(std::uint32_t switches = 1);
+  explicit Chain(std::uint32_t switches = 1, const softib_fabric_defaults& defaults = {});
   Chain(const Chain&) = delete;
   Chain& operator=(const Chain&) = delete;
   ~Chain();
@@ -56,7 +56,8 @@ struct Station {
 // Two stations at the ends of a chain, connected.
 struct Line {
   explicit Line(softib_qp_type type = SOFTIB_QPT_RC, std::uint32_t switches = 1,
-                std::uint32_t memory_bytes = 64 * 1024);
+                std::uint32_t memory_bytes = 64 * 1024,
+                const softib_fabric_defaults& defaults = {});
 
   // From any state, at an MTU of 4096.
   void reconnect();

@@ -52,12 +52,13 @@ std::size_t send_bytes(bool user, const Qp::Options& options) {
 
 template <typename Header, typename Item>
 void push(RingMemory& memory, const Header& header, const std::vector<Item>& items) {
-  std::byte* slot = memory.slot_to_fill();
-  if (slot == nullptr) {
-    throw Refused(-ENOMEM);
-  }
+  // The order is that of ibv_post_send().
+  std::byte* slot = memory.end();
   std::memcpy(slot, &header, sizeof(header));
   std::copy(items.begin(), items.end(), reinterpret_cast<Item*>(slot + sizeof(header)));
+  if (memory.slot_to_fill() == nullptr) {
+    throw Refused(-ENOMEM);
+  }
   memory.publish();
 }
 
@@ -135,8 +136,9 @@ Events Listener::take_events() {
   return std::exchange(events_, {});
 }
 
-RingMemory::RingMemory(std::uint32_t entries, std::size_t entry_bytes) {
+RingMemory::RingMemory(std::uint32_t entries, std::size_t entry_bytes, bool exact) {
   ring_.slots = std::bit_ceil(entries + 1);
+  ring_.spare = exact ? ring_.slots - 1 - entries : 0;
   ring_.log2_slot_size = static_cast<std::uint8_t>(std::bit_width(entry_bytes - 1));
   words_.resize((sizeof(softib_ring_header) + (std::size_t{ring_.slots} << ring_.log2_slot_size)) /
                 sizeof(words_[0]));
@@ -272,7 +274,7 @@ std::uint64_t Mr::word(std::uint64_t offset) const {
 }
 
 Cq::Cq(Adapter& adapter, std::uint32_t entries)
-    : user(adapter.user), memory(entries, cqe_bytes(user)) {
+    : user(adapter.user), memory(entries, cqe_bytes(user), adapter.strict()) {
   const softib_hw_cq_params params{memory.ring(), static_cast<Listener*>(this), user};
   check(softib_hw_create_cq(adapter.hw, &params, &hw));
 }
@@ -314,7 +316,7 @@ int Cq::resize(std::uint32_t entries, const std::function<void()>& between_steps
 }
 
 Srq::Srq(Adapter& adapter, std::uint32_t entries, std::optional<std::uint32_t> pdn)
-    : user(adapter.user), memory(entries, recv_bytes(user, kMaxSge)) {
+    : user(adapter.user), memory(entries, recv_bytes(user, kMaxSge), adapter.strict()) {
   const softib_hw_srq_params params{memory.ring(), static_cast<Listener*>(this),
                                     pdn.value_or(adapter.pdn), kMaxSge, user};
   check(softib_hw_create_srq(adapter.hw, &params, &hw));
@@ -327,7 +329,7 @@ void Srq::post(std::uint64_t wr_id, const std::vector<softib_sge>& sges) {
 }
 
 int Srq::resize(std::uint32_t entries, const std::function<void()>& between_steps) {
-  RingMemory next(entries, recv_bytes(user, kMaxSge));
+  RingMemory next(entries, recv_bytes(user, kMaxSge), memory.ring().spare != 0);
   softib_hw_resize move{next.ring(), 0, false};
   const int error =
       in_steps([&] { return softib_hw_modify_srq(hw, &move, nullptr); }, between_steps);
@@ -370,8 +372,8 @@ softib_hw_qp_attr path_to(std::uint16_t dlid, std::uint32_t dest_qpn) {
 Qp::Qp(Adapter& owner, Cq& send_cq, Cq& recv_cq, const Options& options)
     : adapter(owner),
       type(options.type),
-      send_memory(options.depth, send_bytes(owner.user, options)),
-      recv_memory(options.depth, recv_bytes(owner.user, options.max_sge)) {
+      send_memory(options.depth, send_bytes(owner.user, options), owner.strict()),
+      recv_memory(options.depth, recv_bytes(owner.user, options.max_sge), owner.strict()) {
   const softib_hw_qp_params params{
       .send_ring = send_memory.ring(),
       .recv_ring = recv_memory.ring(),
@@ -387,6 +389,7 @@ Qp::Qp(Adapter& owner, Cq& send_cq, Cq& recv_cq, const Options& options)
       .port = options.port,
       .signal_all = options.signal_all,
       .user = adapter.user,
+      .process = adapter.user ? kProcess : softib_process{},
   };
   check(softib_hw_create_qp(adapter.hw, &params, &hw, &qpn));
 }
@@ -452,7 +455,12 @@ int Qp::doorbell() {
 }
 
 void Qp::post(const Send& send) {
-  enqueue(send);
+  try {
+    enqueue(send);
+  } catch (const Refused&) {
+    doorbell();
+    throw;
+  }
   check(doorbell());
 }
 

@@ -24,6 +24,9 @@ constexpr std::uint32_t kAllRights = SOFTIB_ACCESS_LOCAL_WRITE | SOFTIB_ACCESS_R
                                      SOFTIB_ACCESS_REMOTE_READ | SOFTIB_ACCESS_REMOTE_ATOMIC |
                                      SOFTIB_ACCESS_MW_BIND;
 
+// What every user is called.
+constexpr softib_process kProcess{1234, "tester"};
+
 struct Refused : std::runtime_error {
   explicit Refused(int errno_value);
   int error;
@@ -51,7 +54,8 @@ class Listener {
 
 class RingMemory {
  public:
-  RingMemory(std::uint32_t entries, std::size_t entry_bytes);
+  // An exact one holds no more than was asked for, as on a strict adapter.
+  RingMemory(std::uint32_t entries, std::size_t entry_bytes, bool exact = false);
 
   [[nodiscard]] const softib_hw_ring& ring() const { return ring_; }
   [[nodiscard]] std::size_t size_bytes() const { return words_.size() * sizeof(words_[0]); }
@@ -60,6 +64,8 @@ class RingMemory {
   // These give null if the ring is full, or empty.
   std::byte* slot_to_fill();
   std::byte* slot_to_read();
+  // The one to fill next, even if the ring is full.
+  std::byte* end() { return slot(ring_.header->producer); }
   void publish();
   void consume();
 
@@ -75,6 +81,7 @@ struct Adapter : Listener {
   Adapter(softib_ca* ca, bool user);
   ~Adapter();
 
+  [[nodiscard]] bool strict() const { return softib_hw_is_strict(hw); }
   std::uint32_t alloc_pd();
   std::uint32_t create_ah(const softib_av& av, std::optional<std::uint32_t> in_pd = {});
 

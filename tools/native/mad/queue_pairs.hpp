@@ -44,7 +44,7 @@ struct Packet {
 template <typename Entry, std::uint32_t kSlots>
 class Queue {
  public:
-  softib_hw_ring ring() { return {&header_, kSlots, kLog2SlotBytes}; }
+  softib_hw_ring ring() { return {&header_, kSlots, kLog2SlotBytes, 0}; }
 
   [[nodiscard]] std::uint32_t used() const {
     return (header_.producer - header_.consumer) % kSlots;

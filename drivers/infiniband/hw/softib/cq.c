@@ -5,7 +5,7 @@
 #include "verbs.h"
 
 /* The user learns of the queue first, as nothing may fail once it is in use. */
-static struct softib_queue *create_queue(unsigned int entries,
+static struct softib_queue *create_queue(struct ib_device *ibdev, unsigned int entries,
 					 struct ib_udata *udata)
 {
 	struct softib_queue *queue;
@@ -18,6 +18,7 @@ static struct softib_queue *create_queue(unsigned int entries,
 	if (IS_ERR(queue))
 		return queue;
 
+	softib_queue_grant(queue, ibdev, entries);
 	err = softib_uabi_reply_cq(queue, udata);
 	if (err) {
 		softib_queue_destroy(queue);
@@ -42,7 +43,7 @@ int softib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *init,
 
 	spin_lock_init(&cq->lock);
 	spin_lock_init(&cq->handler_lock);
-	cq->queue = create_queue(init->cqe, udata);
+	cq->queue = create_queue(ibcq->device, init->cqe, udata);
 	if (IS_ERR(cq->queue))
 		return PTR_ERR(cq->queue);
 
@@ -86,7 +87,7 @@ int softib_resize_cq(struct ib_cq *ibcq, SOFTIB_RESIZE_CQE cqe,
 	struct softib_queue *queue;
 	int err;
 
-	queue = create_queue(cqe, udata);
+	queue = create_queue(ibcq->device, cqe, udata);
 	if (IS_ERR(queue))
 		return PTR_ERR(queue);
 

@@ -13,7 +13,7 @@
 #include "verbs.h"
 
 /* Hints that the adapter has no use for. */
-#define IGNORED_ACCESS (IB_ACCESS_OPTIONAL | IB_ACCESS_HUGETLB)
+#define IGNORED_ACCESS ((IB_ACCESS_OPTIONAL & ~IB_ACCESS_RELAXED_ORDERING) | IB_ACCESS_HUGETLB)
 
 static void free_mr(struct softib_mr *mr)
 {

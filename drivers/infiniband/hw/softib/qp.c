@@ -1,12 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Queue pairs: their life, states and multicast groups. */
 
+#include <linux/sched.h>
+#include <linux/sizes.h>
 #include <rdma/ib_mad.h>
 
 #include "uabi.h"
 #include "verbs.h"
 
-static int check_init_attr(const struct ib_qp_init_attr *init, bool user)
+/*
+ * ConnectX has 2 MiB for a send queue, and builds a request of 64-byte blocks.
+ * Its headers take at least 32 bytes, and inline data 4 more.
+ */
+static bool fits_connectx(const struct ib_qp_cap *cap)
+{
+	u32 data = max_t(u32, cap->max_send_sge * sizeof(struct softib_sge),
+			 cap->max_inline_data + 4);
+
+	return cap->max_send_wr * ALIGN(32 + data, 64) <= SZ_2M;
+}
+
+static int check_init_attr(struct ib_device *ibdev, const struct ib_qp_init_attr *init,
+			   bool user)
 {
 	const struct ib_qp_cap *cap = &init->cap;
 
@@ -29,12 +44,14 @@ static int check_init_attr(const struct ib_qp_init_attr *init, bool user)
 	if (!init->send_cq || !init->recv_cq)
 		return -EINVAL;
 	if (cap->max_send_wr > SOFTIB_MAX_WR ||
-	    cap->max_send_sge > SOFTIB_MAX_SGE ||
+	    cap->max_send_sge > softib_max_sge(ibdev) ||
 	    cap->max_inline_data > SOFTIB_MAX_INLINE)
 		return -EINVAL;
 	if (!init->srq && (cap->max_recv_wr > SOFTIB_MAX_WR ||
-			   cap->max_recv_sge > SOFTIB_MAX_SGE))
+			   cap->max_recv_sge > softib_max_sge(ibdev)))
 		return -EINVAL;
+	if (softib_is_strict(ibdev) && !fits_connectx(cap))
+		return -ENOMEM;
 
 	return 0;
 }
@@ -76,6 +93,21 @@ static int create_queues(struct softib_qp *qp,
 	return 0;
 }
 
+/* A strict adapter takes back what the rounding has added. */
+static void tighten_queues(struct softib_qp *qp, const struct ib_qp_cap *asked)
+{
+	softib_queue_grant(qp->sq, qp->ibqp.device, asked->max_send_wr);
+	qp->cap.max_send_wr = softib_queue_capacity(qp->sq);
+	qp->cap.max_send_sge = max(asked->max_send_sge, 1U);
+	qp->cap.max_inline_data = asked->max_inline_data;
+	if (!qp->rq)
+		return;
+
+	softib_queue_grant(qp->rq, qp->ibqp.device, asked->max_recv_wr);
+	qp->cap.max_recv_wr = softib_queue_capacity(qp->rq);
+	qp->cap.max_recv_sge = max(asked->max_recv_sge, 1U);
+}
+
 static void destroy_queues(struct softib_qp *qp)
 {
 	softib_queue_destroy(qp->rq);
@@ -104,6 +136,11 @@ static int create_hw_qp(struct softib_qp *qp, const struct ib_qp_init_attr *init
 	else
 		params.recv_ring = qp->rq->ring;
 
+	if (qp->user) {
+		params.process.pid = task_tgid_nr(current);
+		get_task_comm(params.process.name, current->group_leader);
+	}
+
 	return softib_hw_create_qp(to_softib_hw(qp->ibqp.device), &params,
 				   &qp->hw, &qp->ibqp.qp_num);
 }
@@ -115,7 +152,7 @@ int softib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	struct softib_qp *qp = to_softib_qp(ibqp);
 	int err;
 
-	err = check_init_attr(init, udata);
+	err = check_init_attr(ibqp->device, init, udata);
 	if (err)
 		return err;
 
@@ -128,6 +165,9 @@ int softib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	err = create_queues(qp, init, udata);
 	if (err)
 		return err;
+
+	if (softib_is_strict(ibqp->device))
+		tighten_queues(qp, &init->cap);
 
 	err = softib_uabi_reply_qp(qp->sq, qp->rq, udata);
 	if (err)

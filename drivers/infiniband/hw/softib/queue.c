@@ -89,6 +89,13 @@ err_free_queue:
 	return ERR_PTR(err);
 }
 
+/* Before the adapter gets a queue: a strict one lets it hold only what was asked for. */
+void softib_queue_grant(struct softib_queue *queue, struct ib_device *ibdev, u32 entries)
+{
+	if (softib_is_strict(ibdev))
+		queue->ring.spare = queue->ring.slots - 1 - max(entries, 1U);
+}
+
 /* Accepts NULL. Pages that are still mapped go with their last mapping. */
 void softib_queue_destroy(struct softib_queue *queue)
 {

@@ -32,6 +32,7 @@ enum softib_queue_kind {
 struct softib_queue *softib_queue_create(enum softib_queue_kind kind,
 					 u32 entries, u32 room,
 					 struct ib_udata *udata);
+void softib_queue_grant(struct softib_queue *queue, struct ib_device *ibdev, u32 entries);
 void softib_queue_destroy(struct softib_queue *queue);
 bool softib_resize_goes_on(int err);
 
@@ -40,7 +41,7 @@ void softib_mmap_free(struct rdma_user_mmap_entry *entry);
 
 static inline u32 softib_queue_capacity(const struct softib_queue *queue)
 {
-	return queue->ring.slots - 1;
+	return queue->ring.slots - 1 - queue->ring.spare;
 }
 
 /* The bytes that a slot has for SGEs or inline data. */

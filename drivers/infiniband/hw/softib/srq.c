@@ -4,14 +4,20 @@
 #include "uabi.h"
 #include "verbs.h"
 
-static struct softib_queue *create_queue(u32 max_wr, u32 max_sge,
+static struct softib_queue *create_queue(struct ib_device *ibdev, u32 max_wr, u32 max_sge,
 					 struct ib_udata *udata)
 {
-	if (!max_wr || max_wr > SOFTIB_MAX_WR || max_sge > SOFTIB_MAX_SGE)
+	struct softib_queue *queue;
+
+	if (!max_wr || max_wr > SOFTIB_MAX_WR || max_sge > softib_max_sge(ibdev))
 		return ERR_PTR(-EINVAL);
 
-	return softib_queue_create(SOFTIB_RECV_QUEUE, max_wr,
-				   max_sge * sizeof(struct softib_sge), udata);
+	queue = softib_queue_create(SOFTIB_RECV_QUEUE, max_wr,
+				    max_sge * sizeof(struct softib_sge), udata);
+	if (!IS_ERR(queue))
+		softib_queue_grant(queue, ibdev, max_wr);
+
+	return queue;
 }
 
 int softib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
@@ -25,10 +31,11 @@ int softib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 		return -EOPNOTSUPP;
 
 	spin_lock_init(&srq->lock);
-	srq->queue = create_queue(init->attr.max_wr, init->attr.max_sge, udata);
+	srq->queue = create_queue(ibsrq->device, init->attr.max_wr, init->attr.max_sge, udata);
 	if (IS_ERR(srq->queue))
 		return PTR_ERR(srq->queue);
-	srq->max_sge = softib_queue_max_sge(srq->queue);
+	srq->max_sge = softib_is_strict(ibsrq->device) ? max(init->attr.max_sge, 1U) :
+							 softib_queue_max_sge(srq->queue);
 
 	err = softib_uabi_reply_srq(srq->queue, udata);
 	if (err)
@@ -79,7 +86,7 @@ static int resize_srq(struct softib_srq *srq, u32 max_wr, const u32 *limit,
 	struct softib_queue *queue;
 	int err;
 
-	queue = create_queue(max_wr, srq->max_sge, udata);
+	queue = create_queue(srq->ibsrq.device, max_wr, srq->max_sge, udata);
 	if (IS_ERR(queue))
 		return PTR_ERR(queue);
 

@@ -74,6 +74,16 @@ static inline struct softib_hw *to_softib_hw(struct ib_device *ibdev)
 	return to_softib_dev(ibdev)->hw;
 }
 
+static inline bool softib_is_strict(struct ib_device *ibdev)
+{
+	return softib_hw_is_strict(to_softib_hw(ibdev));
+}
+
+static inline u32 softib_max_sge(struct ib_device *ibdev)
+{
+	return softib_is_strict(ibdev) ? SOFTIB_STRICT_MAX_SGE : SOFTIB_MAX_SGE;
+}
+
 static inline struct softib_pd *to_softib_pd(struct ib_pd *ibpd)
 {
 	return container_of(ibpd, struct softib_pd, ibpd);

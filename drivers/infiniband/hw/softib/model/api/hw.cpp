@@ -32,6 +32,8 @@ int softib_hw_open(softib_ca* ca, const softib_hw_ops* ops, void* context, softi
 
 void softib_hw_close(softib_hw* hw) { hca::Hca::close(&model(hw)); }
 
+bool softib_hw_is_strict(softib_hw* hw) { return model(hw).strict() != nullptr; }
+
 void softib_hw_query_node(softib_hw* hw, softib_hw_node_attr* attr) {
   model(hw).ca().query_node(*attr);
 }
@@ -138,7 +140,7 @@ int softib_hw_create_mw(softib_hw* hw, std::uint32_t pdn, std::uint8_t type, std
 }
 
 int softib_hw_destroy_key(softib_hw* hw, std::uint32_t key) {
-  return to_errno(model(hw).keys().destroy(key));
+  return to_errno(model(hw).destroy_key(key));
 }
 
 int softib_hw_create_cq(softib_hw* hw, const softib_hw_cq_params* params, softib_hw_cq** cq) {

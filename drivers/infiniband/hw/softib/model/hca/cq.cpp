@@ -28,6 +28,11 @@ Cq::Push Cq::push(const softib_cqe& cqe, std::uint32_t qpn, bool solicited) {
   return Push::kNotify;
 }
 
+std::uint32_t Cq::capacity() {
+  const Guard guard(lock_);
+  return ring_.capacity();
+}
+
 void Cq::disarm() {
   armed_ = wants_any_ = false;
   newest_notified_ = newest_;

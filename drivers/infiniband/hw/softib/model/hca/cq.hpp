@@ -36,6 +36,8 @@ class Cq : public softib_hw_cq {
   // The caller raises the events, once it holds no lock.
   [[nodiscard]] Push push(const softib_cqe& cqe, std::uint32_t qpn, bool solicited);
 
+  std::uint32_t capacity();
+
   // As softib_hw_arm_cq().
   bool arm(bool solicited_only);
 

@@ -13,9 +13,9 @@ constexpr std::uint64_t kWatchNsPerRing = 32 * kMicrosecondNs;
 constexpr std::uint32_t kRingsPerLock = 256;
 
 // Only a hint, since the user can write both indices.
-bool seems_posted(const softib_ring_header& ring) {
-  return __atomic_load_n(&ring.producer, __ATOMIC_RELAXED) !=
-         __atomic_load_n(&ring.consumer, __ATOMIC_RELAXED);
+bool seems_posted(const FlushWatch::Entry& entry) {
+  return __atomic_load_n(&entry.ring->producer, __ATOMIC_RELAXED) !=
+         ((__atomic_load_n(&entry.ring->consumer, __ATOMIC_RELAXED) + entry.spare) & entry.mask);
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ void FlushWatch::on_work() {
     for (const std::uint32_t end = std::min(seen + kRingsPerLock, count_); seen < end; ++seen) {
       Entry& entry = *entries_.pop_front();
       entries_.push_back(entry);
-      if (seems_posted(*entry.ring)) {
+      if (seems_posted(entry)) {
         entry.work.queue();
       }
     }

@@ -10,6 +10,7 @@
 #include "base/list.hpp"
 #include "base/sync.hpp"
 #include "base/work.hpp"
+#include "hca/ring.hpp"
 
 namespace softib::hca {
 
@@ -18,9 +19,15 @@ inline constinit LockClass flush_watch_class{"softib_flush_watch", {}};
 class FlushWatch {
  public:
   struct Entry : Listed<Entry> {
-    Entry(const softib_ring_header* header, Work& flush) : ring(header), work(flush) {}
+    Entry(const RecvRing& receives, Work& flush)
+        : ring(receives.header()),
+          mask(receives.slots() - 1),
+          spare(receives.spare()),
+          work(flush) {}
 
     const softib_ring_header* const ring;
+    const std::uint32_t mask;
+    const std::uint32_t spare;
     Work& work;  // Queued when the ring isn't empty.
   };
 

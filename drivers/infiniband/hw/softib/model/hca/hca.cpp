@@ -11,10 +11,8 @@ namespace {
 
 // Adapters start at different QPNs, as real ones soon do, so that a program which mixes up its own
 // number and its peer's fails here too.
-std::uint32_t first_qpn(Ca& ca) {
-  softib_hw_node_attr node{};
-  ca.query_node(node);
-  return 0x40 + static_cast<std::uint32_t>(node.node_guid % 61) * 8;
+std::uint32_t first_qpn(std::uint64_t node_guid) {
+  return 0x40 + static_cast<std::uint32_t>(node_guid % 61) * 8;
 }
 
 template <typename T, typename Params, typename Handle>
@@ -30,8 +28,11 @@ Error create_queue(Hca& hca, Quota& quota, const Params& params, Handle*& create
 }  // namespace
 
 Error Hca::open(Ca& ca, const softib_hw_ops& ops, void* context, softib_hw*& opened) {
-  auto hca = make_box<Hca>(Alloc::kCommand, ca, ops, context, first_qpn(ca));
-  if (!hca || hca->ports_.empty()) {
+  softib_hw_node_attr node{};
+  ca.query_node(node);
+  const std::optional<std::uint64_t> seed = ca.strict_seed();
+  auto hca = make_box<Hca>(Alloc::kCommand, ca, ops, context, first_qpn(node.node_guid));
+  if (!hca || hca->ports_.empty() || (seed && !hca->become_strict(*seed, node.node_guid))) {
     return Error::kNoMemory;
   }
   ca.connect(*hca);
@@ -55,8 +56,24 @@ Hca::Hca(Ca& ca, const softib_hw_ops& ops, void* context, std::uint32_t first_qp
   }
 }
 
+bool Hca::become_strict(std::uint64_t seed, std::uint64_t node_guid) {
+  strict_ = make_box<StrictAdapter>(Alloc::kCommand, seed, node_guid);
+  if (strict_) {
+    qps_.shuffle(strict_->seed_for_qpns());
+    keys_.shuffle(strict_->seed_for_keys());
+  }
+  return strict_ != nullptr;
+}
+
 Error Hca::alloc_pd(std::uint32_t& pdn) {
   return pds_.insert(*this, [&](std::uint32_t id) { pdn = id; });
+}
+
+Error Hca::destroy_key(std::uint32_t key) {
+  if (strict_) {
+    strict_->note_deregistered(key);
+  }
+  return keys_.destroy(key);
 }
 
 Error Hca::create_ah(std::uint32_t pdn, const softib_av& av, std::uint32_t& ah_num) {

@@ -24,6 +24,7 @@
 #include "hca/id_table.hpp"
 #include "hca/keys.hpp"
 #include "hca/multicast.hpp"
+#include "hca/strict_adapter.hpp"
 #include "port/port.hpp"
 
 // What C calls an Hca.
@@ -50,6 +51,8 @@ class Hca final : public softib_hw, public CaClient {
   KeyTable& keys() { return keys_; }
   MulticastTable& multicast() { return multicast_; }
   FlushWatch& flush_watch() { return flush_watch_; }
+  // Null unless it is strict.
+  [[nodiscard]] const StrictAdapter* strict() const { return strict_.get(); }
 
   // Counts a registration of user space, and tells whether it is to fail.
   [[nodiscard]] bool fails_registration() { return registrations_.strikes(); }
@@ -57,6 +60,8 @@ class Hca final : public softib_hw, public CaClient {
   Error alloc_pd(std::uint32_t& pdn);
   void free_pd(std::uint32_t pdn) { pds_.erase(pdn); }
   [[nodiscard]] bool has_pd(std::uint32_t pdn) const { return pds_.find(pdn) != nullptr; }
+
+  Error destroy_key(std::uint32_t key);
 
   Error create_ah(std::uint32_t pdn, const softib_av& av, std::uint32_t& ah_num);
   void destroy_ah(std::uint32_t ah_num);
@@ -89,6 +94,7 @@ class Hca final : public softib_hw, public CaClient {
     std::array<std::atomic<Qp*>, 2> special_qps{};
   };
 
+  [[nodiscard]] bool become_strict(std::uint64_t seed, std::uint64_t node_guid);
   [[nodiscard]] bool valid_qp(const softib_hw_qp_params& params) const;
   Error publish(Qp& qp, const softib_hw_qp_params& params);
   [[nodiscard]] Qp* find_qp(std::uint8_t port, std::uint32_t qpn) const;
@@ -108,6 +114,7 @@ class Hca final : public softib_hw, public CaClient {
   IdTable<Hca> pds_{SOFTIB_MAX_PD};  // A PD is only a number, so each entry is just "this".
   MulticastTable multicast_;
   FlushWatch flush_watch_;
+  Box<StrictAdapter> strict_;
   Countdown registrations_;
   Countdown qp_creations_;
 };

@@ -8,6 +8,7 @@
 
 #include "base/check.hpp"
 #include "base/memory.hpp"
+#include "base/random.hpp"
 #include "base/sync.hpp"
 
 namespace softib::hca {
@@ -47,6 +48,14 @@ class IdTable : Immovable {
     for (const Published<Leaf>& leaf : leaves_) {
       const Box<Leaf> owner(leaf.get());
     }
+  }
+
+  // Makes the cycle's order unpredictable, before any number is handed out. A linear congruence of
+  // this form still passes through every number.
+  void shuffle(std::uint64_t seed) {
+    factor_ = static_cast<std::uint32_t>(random_at(seed, 0)) * 8 + 5;
+    addend_ = static_cast<std::uint32_t>(random_at(seed, 1)) | 1;
+    next_ = after(static_cast<std::uint32_t>(random_at(seed, 2)));
   }
 
   // Tells the object its number through name(id), and then publishes it.
@@ -90,12 +99,19 @@ class IdTable : Immovable {
   static constexpr std::uint32_t kLeafIds = 512;
   using Leaf = std::array<Published<T>, kLeafIds>;
 
-  static std::uint32_t after(std::uint32_t id) { return id + 1 < kIds ? id + 1 : kFirstId; }
+  [[nodiscard]] std::uint32_t after(std::uint32_t id) const {
+    do {
+      id = (id * factor_ + addend_) % kIds;
+    } while (id < kFirstId);
+    return id;
+  }
   Published<T>& slot(std::uint32_t id) { return (*leaves_[id / kLeafIds].get())[id % kLeafIds]; }
 
   Mutex mutex_{id_table_class};
   Quota quota_;
   std::uint32_t next_;
+  std::uint32_t factor_ = 1;
+  std::uint32_t addend_ = 1;
   std::array<Published<Leaf>, kIds / kLeafIds> leaves_{};
 };
 

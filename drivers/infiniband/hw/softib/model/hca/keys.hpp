@@ -106,6 +106,11 @@ class KeyPin {
 
   explicit operator bool() const { return key_ != nullptr; }
 
+  // Whether a message's bytes may land in any order. Only pinned pages are sure to wait for them.
+  [[nodiscard]] bool relaxed() const {
+    return (key_->mapping_.access & SOFTIB_ACCESS_RELAXED_ORDERING) != 0 && copies_ == nullptr;
+  }
+
  private:
   friend class KeyTable;
 
@@ -120,6 +125,8 @@ class KeyTable {
   // Of an operation that a send queue runs. None of them sleeps: kBusy means that copies through
   // the key's old mapping are still ending, and asks for the same call again.
   enum class Outcome : std::uint8_t { kDone, kBusy, kRefused };
+
+  void shuffle(std::uint64_t seed) { table_.shuffle(seed); }
 
   Error create_region(const softib_hw_mr_params& params, std::uint32_t& value);
   Error create_paged_region(Space& space, std::uint32_t pdn, std::uint64_t iova,

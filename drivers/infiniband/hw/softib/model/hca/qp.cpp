@@ -72,11 +72,17 @@ Qp::Qp(Hca& hca, const softib_hw_qp_params& params, std::uint64_t serial)
       attr_(hca, home_port_),
       requester_(*this, params),
       responder_(*this, params, accessor_),
-      watched_(responder_.ring().header(), work_) {
+      watched_(responder_.ring(), work_) {
   port().count_qps(special() ? 0 : 1);
 }
 
 bool Qp::allocate(const softib_hw_qp_params& params) {
+  if (hca_.strict() != nullptr && !special()) {
+    strict_ = make_box<StrictQp>(Alloc::kCharged, *this, requester_.ring(), params);
+    if (!strict_ || !strict_->sends.allocate()) {
+      return false;
+    }
+  }
   return requester_.allocate() && responder_.allocate(params) &&
          gather_.allocate(params.max_send_sge);
 }
@@ -97,6 +103,14 @@ std::uint32_t Qp::mtu() const {
   return mtu_bytes(service_ == Service::kUd ? port().registers.mtu_cap.get() : attr_.path_mtu);
 }
 
+bool Qp::scatter(const Accessor& who, SgeList sges, std::uint64_t offset, const Payload& payload,
+                 bool ends_message, PageFault* fault) const {
+  if (strict_) [[unlikely]] {
+    return strict_->arrivals.scatter(who, sges, offset, payload, ends_message, fault);
+  }
+  return hca::scatter(hca_.keys(), who, sges, offset, payload, ends_message, fault);
+}
+
 void Qp::address(Burst& burst) const {
   address_burst(burst, attr_.av, port().registers);
   burst.service = service_;
@@ -108,6 +122,9 @@ void Qp::address(Burst& burst) const {
 }
 
 SOFTIB_FLATTEN Error Qp::run_send_queue() {
+  if (strict_) [[unlikely]] {
+    note_posts();
+  }
   Runner runner;
   {
     const Locked locked(*this);
@@ -198,7 +215,10 @@ Next Qp::prepare(Burst& burst) {
     requester_.retire();
   }
   notice_drained();
-  const Next next = turns_.parked ? Next::kNothing : next_burst(burst);
+  Next next = Next::kNothing;
+  if (!turns_.parked) {
+    next = strict_ ? next_strict_burst(burst) : next_burst(burst, responder_.has_work());
+  }
   return next == Next::kNothing && in(SOFTIB_QPS_SQE, SOFTIB_QPS_ERR) ? flush() : next;
 }
 
@@ -212,8 +232,7 @@ void Qp::notice_drained() {
 }
 
 // The two halves take turns, so that neither a long read nor a long write starves the other.
-Next Qp::next_burst(Burst& burst) {
-  const bool responder_due = responder_.has_work();
+Next Qp::next_burst(Burst& burst, bool responder_due) {
   if (sending() && (!responder_due || turns_.responder_was_last)) {
     turns_.responder_was_last = false;
     if (const Next next = requester_.next_burst(burst); next != Next::kNothing || !responder_due) {
@@ -281,6 +300,10 @@ void Qp::complete_receive(softib_cqe& cqe, bool solicited) {
   }
   if (pushed == Cq::Push::kOverflow) {
     consumer_.notices |= kCqOverflow << first_notice;
+    if (strict_) {
+      strict_->report(
+          {.reason = FailureReason::kCqTooSmall, .length = cq.capacity(), .wr_id = cqe.wr_id});
+    }
   }
   // A QP that can't report its work can't go on, IBA 11.6.3.2.
   if (!in(SOFTIB_QPS_ERR, SOFTIB_QPS_RESET)) {

@@ -13,6 +13,7 @@
 #include "hca/flush_watch.hpp"
 #include "hca/requester.hpp"
 #include "hca/responder.hpp"
+#include "hca/strict_qp.hpp"
 #include "port/port.hpp"
 
 // What C calls a Qp.
@@ -104,9 +105,15 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
   [[nodiscard]] CaPort& port() const { return *attr_.ca_port; }
   [[nodiscard]] std::uint32_t mtu() const;
   Gather& gather() { return gather_; }
+  // Null unless the adapter is strict, and for QP0 and QP1.
+  [[nodiscard]] StrictQp* strict() const { return strict_.get(); }
 
   // Requests that have begun go on in SQD.
   [[nodiscard]] bool sending() const { return in(SOFTIB_QPS_RTS, SOFTIB_QPS_SQD); }
+
+  // As scatter() of dma.hpp, with the adapter's keys.
+  [[nodiscard]] bool scatter(const Accessor& who, SgeList sges, std::uint64_t offset,
+                             const Payload& payload, bool ends_message, PageFault* fault) const;
 
   // Gives a burst the headers of the connection.
   void address(Burst& burst) const;
@@ -125,7 +132,7 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
   }
 
   // qp_failure.cpp. The first fills in whose failure it is, and reports it.
-  [[gnu::cold]] void report(Failure failure) const;
+  [[gnu::cold]] void report(Failure failure, std::uint64_t wr_id = 0) const;
   void count_failed_send(Status status) const;
   void count_failed_receive(Status status) const;
 
@@ -159,11 +166,16 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
   Next prepare(Burst& burst);
   void notice_drained();
   Next flush();
-  Next next_burst(Burst& burst);
+  Next next_burst(Burst& burst, bool responder_due);
   void put_back(std::uint32_t packets_taken, std::uint32_t wakeups_before);
   void watch_for_receives();
   void complete(Cq& cq, std::uint32_t first_notice, softib_cqe& cqe, bool solicited);
   void unlock_and_tell_provider();
+
+  // strict_qp.cpp
+  void note_posts();
+  void note_kernel_posts();
+  Next next_strict_burst(Burst& burst);
 
   // qp_receive.cpp
   Dropped receive_locked(std::uint8_t port, const Burst& burst);
@@ -184,6 +196,7 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
   const Service service_;
   const std::uint8_t home_port_;  // Where QP0 or QP1 stays, and any other starts.
   std::uint32_t qpn_ = 0;
+  Box<StrictQp> strict_;
 
   SpinLock lock_;  // Guards this group.
   Relaxed<softib_qp_state> state_;

@@ -46,7 +46,10 @@ SendError send_error(Status status) {
 
 }  // namespace
 
-[[gnu::noinline]] void Qp::report(Failure failure) const {
+[[gnu::noinline]] void Qp::report(Failure failure, std::uint64_t wr_id) const {
+  if (strict_) {
+    strict_->diagnose(failure, wr_id);
+  }
   failure.qpn = qpn_;
   failure.peer_lid = attr_.av.dlid;
   failure.peer_qpn = attr_.dest_qpn;
@@ -82,7 +85,7 @@ SendError send_error(Status status) {
   } else if (failure.reason == FailureReason::kBadSendLength) {
     failure.length = wqe.length;
   }
-  qp_.report(failure);
+  qp_.report(failure, wqe.wr.wr_id);
 }
 
 [[gnu::noinline]] void Responder::report(const Fault* fault, const Burst& request) const {
@@ -110,7 +113,7 @@ SendError send_error(Status status) {
     qp_.hca().keys().explain(buffer_owner_, wqe_.sges(), SOFTIB_ACCESS_LOCAL_WRITE, failure);
     page_fault_.explain(failure);
   }
-  qp_.report(failure);
+  qp_.report(failure, wqe_.wr_id);
 }
 
 }  // namespace softib::hca

@@ -159,6 +159,10 @@ void Qp::apply(const softib_hw_qp_attr& attr, std::uint32_t mask) {
 
 void Qp::enter(softib_qp_state next) {
   if (next == SOFTIB_QPS_ERR) {
+    if (strict_) {
+      const ReadSection section;
+      strict_->sends.abandon();
+    }
     responder_.abandon_results();
     enter_error();
     return;
@@ -200,6 +204,11 @@ void Qp::reset() {
   Runner runner;
   {
     const Guard guard(lock_);
+    if (strict_) {
+      const ReadSection section;
+      strict_->sends.abandon();
+      strict_->arrivals.restart();
+    }
     state_.set(SOFTIB_QPS_RESET);
     attr_.sq_draining = 0;
     hca_.flush_watch().forget(watched_);

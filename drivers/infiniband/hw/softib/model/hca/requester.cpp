@@ -60,7 +60,8 @@ Requester::Requester(Qp& qp, const softib_hw_qp_params& params)
 
 bool Requester::allocate() {
   // Without acknowledgements a request is finished before the next begins.
-  const std::uint32_t size = qp_.reliable() ? std::min(ring_.capacity() + 1, kMaxWindow) : 1;
+  const std::uint32_t size = qp_.reliable() ? std::min(ring_.slots(), kMaxWindow) : 1;
+  most_in_flight_ = size;
   const std::size_t sges = ring_.data_sges();
   window_ = Array<SendWqe>::make(size, Alloc::kCharged);
   window_data_ = Array<softib_sge>::make(size * sges, Alloc::kCharged);
@@ -81,6 +82,9 @@ void Requester::start(std::uint32_t psn) {
   retrying_ = false;
   page_fault_.forget();
   reload_retries();
+  if (StrictQp* strict = qp_.strict()) {
+    strict->sends.restart();
+  }
 }
 
 void Requester::reset() {
@@ -100,7 +104,8 @@ void Requester::recover() {
 
 bool Requester::fetch() {
   const std::uint32_t in_flight = fetched_ - oldest_;
-  if (qp_.state() != SOFTIB_QPS_RTS || in_flight == window_.size() || in_flight >= ring_.posted()) {
+  if (qp_.state() != SOFTIB_QPS_RTS || in_flight >= most_in_flight_ ||
+      in_flight >= ring_.posted()) {
     return false;
   }
   SendWqe& wqe = at(fetched_++);
@@ -322,11 +327,17 @@ void Requester::complete(const SendWqe& wqe, Status status) {
   awaited_ += awaited_ == oldest_ ? 1 : 0;
   sending_ += sending_ == oldest_ ? 1 : 0;
   ++oldest_;
-  ring_.release();
+  const bool has_completion =
+      status != SOFTIB_WC_SUCCESS || signal_all_ || wqe.has_flag(SOFTIB_SEND_SIGNALED);
+  if (StrictQp* strict = qp_.strict()) [[unlikely]] {
+    strict->sends.release(has_completion);
+  } else {
+    ring_.release();
+  }
   if (status != SOFTIB_WC_SUCCESS) {
     acked_psn_ = 0;  // Nothing succeeds after a failure.
     qp_.count_failed_send(status);
-  } else if (!signal_all_ && !wqe.has_flag(SOFTIB_SEND_SIGNALED)) {
+  } else if (!has_completion) {
     return;
   }
   softib_cqe cqe{};

@@ -4,6 +4,7 @@
 
 #include <softib/hw.h>
 
+#include <algorithm>
 #include <cstdint>
 
 #include "base/memory.hpp"
@@ -48,6 +49,23 @@ class Requester {
 
   Dropped receive(const Burst& burst);
 
+  // For a strict QP.
+
+  struct Origin {
+    const SendWqe& wqe;
+    std::uint32_t position;  // Of the request, past the ring's oldest.
+    std::uint32_t packet;    // Of the burst, within the request.
+  };
+
+  SendRing& ring() { return ring_; }
+  void limit_window(std::uint32_t requests) {
+    most_in_flight_ = std::min(requests, static_cast<std::uint32_t>(window_.size()));
+  }
+  Origin last_burst() {
+    const SendWqe& wqe = at(sending_);
+    return {wqe, sending_ - oldest_, static_cast<std::uint32_t>(burst_psn_ - wqe.first_psn)};
+  }
+
  private:
   // Requests in flight; more wait in the ring. A power of two.
   static constexpr std::uint32_t kMaxWindow = 128;
@@ -83,6 +101,7 @@ class Requester {
   const bool signal_all_;
   Array<SendWqe> window_;
   Array<softib_sge> window_data_;
+  std::uint32_t most_in_flight_ = 0;
 
   // Indices into the window, which only grow: oldest_ <= awaited_, sending_ <= fetched_.
   std::uint32_t oldest_ = 0;   // Not yet completed; the ring's oldest entry.

@@ -167,7 +167,7 @@ void Requester::receive_acknowledge(const Burst& burst, std::uint64_t psn) {
     return SOFTIB_WC_LOC_LEN_ERR;
   }
 
-  if (!scatter(qp_.hca().keys(), qp_.accessor(), wqe.sges(), offset, payload, ends, &page_fault_)) {
+  if (!qp_.scatter(qp_.accessor(), wqe.sges(), offset, payload, ends, &page_fault_)) {
     if (!page_fault_.postponed()) {
       return SOFTIB_WC_LOC_PROT_ERR;
     }

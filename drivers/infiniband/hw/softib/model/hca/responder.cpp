@@ -77,8 +77,7 @@ const Fault* Responder::execute_datagram(const Burst& burst, std::uint16_t p_key
   }
 
   const auto put = [this](std::uint64_t offset, const Payload& part, bool ends) {
-    const bool stored =
-        scatter(qp_.hca().keys(), buffer_owner_, wqe_.sges(), offset, part, ends, &page_fault_);
+    const bool stored = qp_.scatter(buffer_owner_, wqe_.sges(), offset, part, ends, &page_fault_);
     return stored ? nullptr : unless_paging(kBadReceiveKey);
   };
   if (fault == nullptr && burst.has_grh) {

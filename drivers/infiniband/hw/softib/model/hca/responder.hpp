@@ -75,6 +75,10 @@ class Responder {
            invalidation_.has_value();
   }
 
+  // It owes the results between these two indices.
+  [[nodiscard]] std::uint32_t serving() const { return serving_; }
+  [[nodiscard]] std::uint32_t accepted() const { return accepted_; }
+
   // Completes a send with invalidate once copies through its key have ended. False until then.
   [[nodiscard]] bool settle_invalidation();
 

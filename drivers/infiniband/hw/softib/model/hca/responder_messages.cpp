@@ -53,15 +53,15 @@ const Fault* Responder::execute_send(const Burst& burst) {
   if (length > wqe_.length || length > SOFTIB_MAX_MESSAGE_BYTES) {
     return &kReceiveTooSmall;
   }
-  KeyTable& keys = qp_.hca().keys();
-  if (!scatter(keys, buffer_owner_, wqe_.sges(), received_bytes_, burst.payload, burst.last,
-               &page_fault_)) {
+  if (!qp_.scatter(buffer_owner_, wqe_.sges(), received_bytes_, burst.payload, burst.last,
+                   &page_fault_)) {
     return unless_paging(kBadReceiveKey);
   }
   if (!burst.last) {
     return nullptr;
   }
 
+  KeyTable& keys = qp_.hca().keys();
   const KeyTable::Outcome outcome = burst.trailer == Trailer::kInvalidate
                                         ? keys.invalidate(qp_.accessor(), burst.trailer_value, true)
                                         : KeyTable::Outcome::kDone;
@@ -127,8 +127,13 @@ const Fault* Responder::execute_write(const Burst& burst) {
     return fault;
   }
 
-  Payload payload = burst.payload;
-  store(extent, payload, burst.last);
+  if (StrictQp* strict = qp_.strict()) [[unlikely]] {
+    strict->arrivals.write(write_target_.addr + received_bytes_, write_target_.lkey, pin, extent,
+                           burst);
+  } else {
+    Payload payload = burst.payload;
+    store(extent, payload, burst.last);
+  }
   if (immediate) {
     finish_receive(completion_for(burst, length), burst.solicited);
   }

@@ -60,6 +60,9 @@ const Fault* Responder::execute_atomic(const Burst& burst) {
     return &kMisaligned;
   }
 
+  if (StrictQp* strict = qp_.strict()) [[unlikely]] {
+    strict->arrivals.land();
+  }
   auto* word = reinterpret_cast<std::uint64_t*>(extent.contiguous(0).data());
   std::uint64_t original = burst.compare;
   if (burst.operation == Operation::kFetchAdd) {

@@ -73,7 +73,7 @@ softib_user_cqe to_user(const softib_cqe& cqe, std::uint32_t qpn) {
 bool Ring::fits(const softib_hw_ring& memory, std::size_t entry_bytes, std::uint32_t most) {
   return memory.header != nullptr && memory.slots >= 2 &&
          (memory.slots & (memory.slots - 1)) == 0 && memory.slots - 1 <= most &&
-         memory.log2_slot_size <= kMaxLog2SlotSize &&
+         memory.spare < memory.slots - 1 && memory.log2_slot_size <= kMaxLog2SlotSize &&
          entry_bytes <= std::size_t{1} << memory.log2_slot_size;
 }
 
@@ -192,6 +192,19 @@ void SendRing::read(std::uint32_t position, SendWqe& wqe) const {
   wqe.length = static_cast<std::uint32_t>(length);
 }
 
+void SendRing::mark(std::uint32_t position) {
+  if (user_) {
+    const std::uint32_t opcode = kUnknownOpcode;
+    __builtin_memcpy(slot(consumer_ + position) + offsetof(softib_user_send_wqe, opcode), &opcode,
+                     sizeof(opcode));
+  }
+}
+
+bool SendRing::may_have_refused(std::uint32_t index) const {
+  return !user_ || copy_in<std::uint32_t>(slot(index) + offsetof(softib_user_send_wqe, opcode)) !=
+                       kUnknownOpcode;
+}
+
 bool RecvRing::valid(const softib_hw_ring& memory, std::uint32_t max_sge, bool user) {
   return max_sge <= SOFTIB_MAX_SGE &&
          fits(memory, recv_header_bytes(user) + max_sge * sizeof(softib_sge), SOFTIB_MAX_WR);
@@ -225,7 +238,12 @@ Take RecvRing::take(RecvWqe& wqe, std::uint64_t needed_bytes) {
 }
 
 Error RecvRing::resize(softib_hw_resize& move) {
-  return valid(move.ring, max_sge_, user_) ? move_to(move, consumer_, posted()) : Error::kInvalid;
+  const Error error =
+      valid(move.ring, max_sge_, user_) ? move_to(move, consumer_, posted()) : Error::kInvalid;
+  if (!failed(error)) {
+    release(0);
+  }
+  return error;
 }
 
 bool CompletionRing::valid(const softib_hw_ring& memory, bool user) {
@@ -244,7 +262,7 @@ std::uint32_t CompletionRing::unconsumed() {
 }
 
 bool CompletionRing::push(const softib_cqe& cqe, std::uint32_t qpn) {
-  if (unconsumed() == capacity()) {
+  if (unconsumed() >= capacity()) {
     return false;
   }
   if (user_) {

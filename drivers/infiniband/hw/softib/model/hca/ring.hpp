@@ -21,11 +21,14 @@ class Ring {
   Ring(const softib_hw_ring& memory, bool user)
       : header_(memory.header),
         mask_(memory.slots - 1),
+        spare_(memory.spare),
         log2_slot_size_(memory.log2_slot_size),
         user_(user) {}
 
   // Entries that it can hold.
-  [[nodiscard]] std::uint32_t capacity() const { return mask_; }
+  [[nodiscard]] std::uint32_t capacity() const { return mask_ - spare_; }
+  [[nodiscard]] std::uint32_t slots() const { return mask_ + 1; }
+  [[nodiscard]] std::uint32_t spare() const { return spare_; }
   [[nodiscard]] bool user() const { return user_; }
 
  protected:
@@ -48,6 +51,7 @@ class Ring {
 
   softib_ring_header* header_ = nullptr;
   std::uint32_t mask_ = 0;
+  std::uint32_t spare_ = 0;
   std::uint8_t log2_slot_size_ = 0;
   bool user_ = false;
 };
@@ -55,7 +59,11 @@ class Ring {
 // A ring that the adapter consumes.
 class WorkRing : public Ring {
  public:
-  using Ring::Ring;
+  WorkRing() = default;
+  WorkRing(const softib_hw_ring& memory, bool user) : Ring(memory, user) { release(0); }
+
+  // The index of the oldest entry, which only grows.
+  [[nodiscard]] std::uint32_t oldest() const { return consumer_; }
 
   // Entries posted and not yet released.
   [[nodiscard]] std::uint32_t posted() const {
@@ -65,8 +73,11 @@ class WorkRing : public Ring {
   // Gives the oldest slots back. That comes before their completions show.
   void release(std::uint32_t count = 1) {
     consumer_ += count;
-    store(header_->consumer, consumer_);
+    store(header_->consumer, consumer_ - spare_);
   }
+
+  // Is done with the oldest entry, but keeps its slot until the next release.
+  void pass() { ++consumer_; }
 
   void discard_all() { release(posted()); }
 
@@ -89,6 +100,12 @@ class SendRing : public WorkRing {
 
   // Copies the entry that is this far past the oldest. Sets wr, data, length, ah_num and status.
   void read(std::uint32_t position, SendWqe& wqe) const;
+
+  // ibv_post_send() fills the slot after the last before it finds the ring full. So a mark in a
+  // free slot, this far past the oldest, shows later whether a post was refused at that index. The
+  // kernel's posts leave no such trace.
+  void mark(std::uint32_t position);
+  [[nodiscard]] bool may_have_refused(std::uint32_t index) const;
 
  private:
   std::uint32_t read_user_header(const std::byte* entry, SendWqe& wqe) const;

@@ -24,7 +24,7 @@ Take Srq::take(RecvWqe& wqe, std::uint64_t needed_bytes) {
 Error Srq::modify(softib_hw_resize* move, const std::uint32_t* limit) {
   const Guard guard(lock_);
   const std::uint32_t new_limit = limit != nullptr ? *limit : limit_;
-  if (new_limit > (move != nullptr ? move->ring.slots - 1 : ring_.capacity())) {
+  if (new_limit > (move != nullptr ? Ring(move->ring, user_).capacity() : ring_.capacity())) {
     return Error::kInvalid;
   }
   if (const Error error = move != nullptr ? ring_.resize(*move) : Error::kNone; failed(error)) {

@@ -67,6 +67,15 @@ class Payload {
     }
   }
 
+  // Takes the first bytes that lie in one piece, of which there must be some.
+  std::span<const std::byte> take_run() {
+    const std::span<const std::byte> from = front();
+    const auto size = static_cast<std::uint32_t>(std::min<std::size_t>(from.size(), length_));
+    length_ -= size;
+    skip_ += size;
+    return from.first(size);
+  }
+
   std::uint8_t take_byte() {
     const std::byte value = front()[0];
     --length_;

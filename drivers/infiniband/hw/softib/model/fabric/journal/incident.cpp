@@ -105,7 +105,7 @@ constexpr auto kWordings = keyed<kReasons, Wording>({
     {Fail::kRegionDeregistered, "region_deregistered",
      "%w deregistered lkey %k before request %i, which uses it, had completed"},
     {Fail::kCqTooSmall, "cq_too_small",
-     "%w has a CQ too small for its queues: request %i found all %n entries taken"},
+     "%w has a CQ too small for its work: request %i found all %n entries unpolled"},
 });
 
 struct KeyWording {

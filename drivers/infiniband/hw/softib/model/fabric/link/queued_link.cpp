@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "fabric/link/queued_link.hpp"
 
+#include "base/random.hpp"
+
 namespace softib::fabric {
 namespace {
 
@@ -10,12 +12,7 @@ static_assert(sizeof(PacketBuffer) == SOFTIB_MAX_PACKET_BYTES);
 
 }  // namespace
 
-std::uint64_t Dice::roll() {
-  std::uint64_t mixed = state += 0x9e37'79b9'7f4a'7c15;
-  mixed = (mixed ^ mixed >> 30) * 0xbf58'476d'1ce4'e5b9;
-  mixed = (mixed ^ mixed >> 27) * 0x94d0'49bb'1331'11eb;
-  return mixed ^ mixed >> 31;
-}
+std::uint64_t Dice::roll() { return random_at(std::exchange(state, state + kRandomStride), 0); }
 
 Fate Dice::draw(const softib_fault& fault) {
   const auto chance = [this](std::uint32_t probability) {

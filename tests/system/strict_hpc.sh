@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+strict_run hpc.sh
