@@ -76,6 +76,36 @@ enum softib_speed {
 
 /* Building */
 
+enum {
+	SOFTIB_DEFAULT_SLOWDOWN = 1000,
+	SOFTIB_MAX_SLOWDOWN = 1000000,
+	SOFTIB_MIN_CREDITS = 66,	/* for the longest packet */
+	SOFTIB_DEFAULT_CREDITS = 512,
+	SOFTIB_MAX_CREDITS = 2048,
+	SOFTIB_DEFAULT_CABLE_NS = 10,
+	SOFTIB_DEFAULT_SWITCH_NS = 100,
+	SOFTIB_MAX_LATENCY_NS = 1000000000,
+};
+
+/**
+ * struct softib_timing - the time in a fabric; see also timing.h
+ * @slowdown: of virtual time against the wall clock. If it is left to its
+ *	default, it holds only while an adapter has QPs other than QP0 and QP1
+ * @credits: each lane's buffer at each port, in blocks of 64 bytes
+ * @cable_ns: the latency of each cable, besides a fault's delay
+ * @switch_ns: and of each switch
+ * @enabled: otherwise packets take no time, and the rest must be 0
+ * @steady: out: the slowdown was given
+ */
+struct softib_timing {
+	uint32_t slowdown;
+	uint32_t credits;
+	uint32_t cable_ns;
+	uint32_t switch_ns;
+	bool enabled;
+	bool steady;
+};
+
 /**
  * struct softib_fabric_defaults - what a topology doesn't say
  * @lft_size: LIDs in a switch's linear table, 64 to 49152; default 49152
@@ -87,6 +117,7 @@ enum softib_speed {
  * @speed: likewise, an enum softib_speed; default HDR
  * @strict: adapters take every liberty that hardware has, and report mistakes
  * @strict_seed: for their choices; 0 is a seed like any other
+ * @timing: of its links
  *
  * A field of 0 takes its default. A port with no cable has the speed of its
  * node's fastest cable, if there is one.
@@ -101,6 +132,7 @@ struct softib_fabric_defaults {
 	uint8_t speed;
 	bool strict;
 	uint64_t strict_seed;
+	struct softib_timing timing;
 };
 
 /**
@@ -366,6 +398,8 @@ enum softib_pull {
  * @pulled: what has pulled that or a remote one, as a mask of enum softib_pull
  * @growing: one of its counters grows steadily
  * @is_sm: PortInfo:CapabilityMask.IsSM
+ * @wait_ns: in the window of a struct softib_clock, it had packets and sent none
+ * @crowded_ns: likewise, it sent while a switch had others queued for it
  */
 struct softib_port_state {
 	uint64_t guid;
@@ -387,6 +421,8 @@ struct softib_port_state {
 	uint8_t pulled;
 	bool growing;
 	bool is_sm;
+	uint64_t wait_ns;
+	uint64_t crowded_ns;
 };
 
 int softib_fabric_query_port(struct softib_fabric *fabric,
@@ -749,12 +785,13 @@ void softib_fabric_listen(struct softib_fabric *fabric,
 			  const struct softib_listener *listener);
 
 enum {
-	/* A third each are for drops, QPs' failures and programs' mistakes. */
-	SOFTIB_MAX_INCIDENTS = 384,
+	/* A quarter each are for drops, QPs' failures, programs' mistakes and deadlocks. */
+	SOFTIB_MAX_INCIDENTS = 512,
 };
 
 /**
- * struct softib_incident - packets that were dropped alike, a failed QP, or a mistake
+ * struct softib_incident - packets that were dropped alike, a failed QP, a mistake
+ *	or a port in a deadlock
  * @node_guid: where
  * @count: packets, or failures
  * @age_ns: of the last
@@ -765,6 +802,9 @@ enum {
  * @port: of that node
  * @qp_failed: it is a failure
  * @mistake: it is a program's, which a strict adapter has seen
+ * @deadlock: the port is in a ring of those that wait for each other's credits
+ * @next_guid: the node of the next in that ring
+ * @next_port: and its number
  * @words: the cause, which may show keys and addresses
  */
 struct softib_incident {
@@ -778,6 +818,9 @@ struct softib_incident {
 	uint8_t port;
 	bool qp_failed;
 	bool mistake;
+	bool deadlock;
+	uint64_t next_guid;
+	uint8_t next_port;
 	struct softib_error words;
 };
 
@@ -801,7 +844,8 @@ uint64_t softib_fabric_next_reason(struct softib_fabric *fabric,
  *	as it enters the cable: with the flipped bit if it is corrupted, and
  *	even if it is then lost. @outbound is true if the tapped port sent it.
  *	Runs in process context under a spinning lock of the cable, so calls
- *	come one at a time, and must neither sleep nor call the model
+ *	come one at a time, and must neither sleep nor call the model, but for
+ *	softib_fabric_time_ns()
  * @ended: the cable is being destroyed, and no packet follows; may sleep
  */
 struct softib_tap_ops {

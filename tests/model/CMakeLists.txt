@@ -46,6 +46,8 @@ foreach(suite ${suites})
   add_test(NAME model_${suite} COMMAND model_${suite}_test)
 endforeach()
 
+target_link_libraries(model_timed_test PRIVATE GTest::gmock)
+
 # This one runs the command's code against the server. Both have a folder "control".
 target_link_libraries(model_command_test PRIVATE softib_cli GTest::gmock)
 target_include_directories(model_command_test BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/tools/softib)

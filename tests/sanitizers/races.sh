@@ -3,7 +3,7 @@
 # The model's tests that have real threads, under ThreadSanitizer.
 # shellcheck source=../harness/sanitizer.sh
 . "$TOP/tests/harness/sanitizer.sh"
-long_tests test_adapter_alone test_fabric_alone
+long_tests test_adapter_alone test_fabric_alone test_timed_fabric
 
 # race SUITE
 race() {
@@ -25,4 +25,8 @@ test_adapter_alone() {
 
 test_fabric_alone() {
 	race fabric
+}
+
+test_timed_fabric() {
+	race timed
 }

@@ -80,6 +80,10 @@ attribute-sets:
       - {name: table, type: nest, nested-attributes: table}
       - {name: function, type: nest, nested-attributes: function}
       - {name: host-fault, type: nest, nested-attributes: host-fault}
+      - {name: clock, type: nest, nested-attributes: clock}
+      - {name: traffic, type: nest, nested-attributes: traffic}
+      - {name: flow, type: nest, nested-attributes: flow, multi-attr: true}
+      - {name: hop, type: nest, nested-attributes: hop, multi-attr: true}
   - name: defaults
     doc: What a topology doesn't say. Each is optional.
     attributes:
@@ -95,6 +99,11 @@ attribute-sets:
       - {name: pci-ids, type: flag, doc: with their nodes' own ids}
       - {name: vfs, type: u8, doc: the most virtual functions of each}
       - {name: strict-seed, type: u64, doc: "adapters are strict, and choose by this"}
+      - {name: timed, type: flag, doc: "links have rates, credits and latencies"}
+      - {name: slowdown, type: u32, doc: that always holds}
+      - {name: credits, type: u32, doc: of each lane}
+      - {name: cable-ns, type: u32}
+      - {name: switch-ns, type: u32}
   - name: node
     doc: A load needs GUID, TYPE and PORT_COUNT.
     attributes:
@@ -139,6 +148,8 @@ attribute-sets:
       - {name: pulled-by, type: u8, enum: pull, doc: beside PULLED}
       - {name: growing, type: flag, doc: a counter has a RATE}
       - {name: is-sm, type: flag, doc: a subnet manager runs here}
+      - {name: wait-ns, type: u64, doc: in the CLOCK's window}
+      - {name: crowded-ns, type: u64, doc: "likewise, it sent with a queue behind"}
   - name: fault
     doc: Each is optional, and holds in both directions.
     attributes:
@@ -163,7 +174,7 @@ attribute-sets:
     attributes:
       - {name: pad, type: pad}
       - {name: bytes, type: binary, doc: from the LRH through the VCRC}
-      - {name: time-ns, type: u64, doc: CLOCK_REALTIME}
+      - {name: time-ns, type: u64, doc: "CLOCK_REALTIME, or virtual time"}
       - {name: outbound, type: flag, doc: the port sent it}
       - {name: lost, type: u64, doc: packets not delivered so far}
   - name: ping
@@ -197,7 +208,7 @@ attribute-sets:
       - {name: version, type: u8, doc: of this end's framing}
       - {name: peer-version, type: u8, doc: unless the peer is silent}
   - name: incident
-    doc: Packets that were dropped alike, a QP that failed, or a program's mistake.
+    doc: Packets that were dropped alike, a QP that failed, a program's mistake or a deadlock.
     attributes:
       - {name: pad, type: pad}
       - {name: node-guid, type: u64}
@@ -211,6 +222,8 @@ attribute-sets:
       - {name: pid, type: u32, doc: "of that QP's maker, or 0 for the kernel"}
       - {name: process, type: string, doc: its name}
       - {name: wr-id, type: u64, doc: of the request at fault}
+      - {name: next-guid, type: u64, doc: "of a deadlock, the node that it waits for"}
+      - {name: next-port-num, type: u8}
   - name: routes
     doc: A part of a check of routes. The first fault ends the check.
     attributes:
@@ -287,6 +300,53 @@ attribute-sets:
       - {name: registration, type: u32, doc: a count}
       - {name: qp-creation, type: u32, doc: a count}
       - {name: qpn, type: u32, doc: a QP to put in Error now}
+  - name: clock
+    doc: Of a timed fabric. include/softib/timing.h has the details of this and the next three.
+    attributes:
+      - {name: pad, type: pad}
+      - {name: time-ns, type: u64}
+      - {name: window-ns, type: u64}
+      - {name: waited-ns, type: u64, doc: of the wall clock}
+      - {name: packet-hops, type: u64}
+      - {name: slowdown, type: u32, doc: unless it jumps from event to event}
+      - {name: behind, type: flag}
+  - name: traffic
+    doc: Synthetic flows. A request needs DURATION_NS.
+    attributes:
+      - {name: pad, type: pad}
+      - {name: duration-ns, type: u64}
+      - {name: seed, type: u64}
+      - {name: most-mbps, type: u32}
+      - {name: payload-bytes, type: u16}
+      - {name: elapsed-ns, type: u64}
+      - {name: measured-ns, type: u64}
+      - {name: ended, type: flag}
+      - {name: lost-host, type: flag}
+      - {name: deadlock-ns, type: u64, doc: if there was one}
+      - {name: ring-length, type: u32, doc: likewise}
+  - name: flow
+    doc: A request needs FROM_GUID and TO_GUID.
+    attributes:
+      - {name: pad, type: pad}
+      - {name: from-guid, type: u64}
+      - {name: from-port-num, type: u8}
+      - {name: to-guid, type: u64}
+      - {name: to-port-num, type: u8}
+      - {name: sl, type: u8}
+      - {name: follows, type: u32, doc: a flow's index}
+      - {name: ahead-bytes, type: u32}
+      - {name: bytes, type: u64}
+      - {name: latency-ns, type: u64}
+      - {name: longest-ns, type: u64}
+      - {name: lost, type: u64}
+      - {name: notifications, type: u64}
+  - name: hop
+    doc: A lane in a deadlock's ring.
+    attributes:
+      - {name: pad, type: pad}
+      - {name: node-guid, type: u64}
+      - {name: port-num, type: u8}
+      - {name: vl, type: u8}
 
   - name: node-request
     subset-of: node
@@ -317,14 +377,22 @@ attribute-sets:
   - name: function-request
     subset-of: function
     attributes: [{name: most-generation}, {name: most-width}, {name: fallen}]
+  - name: traffic-request
+    subset-of: traffic
+    attributes: [{name: duration-ns}, {name: seed}, {name: most-mbps}, {name: payload-bytes}]
+  - name: flow-request
+    subset-of: flow
+    attributes: [{name: from-guid}, {name: from-port-num}, {name: to-guid}, {name: to-port-num},
+                 {name: sl}, {name: follows}, {name: ahead-bytes}]
 
 operations:
   name-prefix: softib-nl-cmd-
   list:
     - name: fabric-get
-      doc: replies with GENERATION, NODE_COUNT, DEFAULTS, EVENT_COUNT and INCIDENT_COUNT
+      doc: replies with GENERATION, NODE_COUNT, DEFAULTS, EVENT_COUNT, INCIDENT_COUNT and any CLOCK
       attribute-set: main
-      do: {reply: {attributes: [generation, node-count, defaults, event-count, incident-count]}}
+      do:
+        reply: {attributes: [generation, node-count, defaults, event-count, incident-count, clock]}
     - name: node-get
       doc: >-
         dumps a NODE in each message: of all nodes, of those of each NODE_GUID that exists, or of
@@ -491,6 +559,26 @@ operations:
       doc: replies with a HOST_FAULT that has what is left of the counts of NODE_GUID's adapter
       attribute-set: main
       do: {request: {attributes: [node-guid]}, reply: {attributes: [host-fault]}}
+    - name: traffic-start
+      doc: >-
+        starts each FLOW, as TRAFFIC says. With MORE, only stages them for the socket's next
+        TRAFFIC_START. A socket has one traffic, which ends when it closes
+      attribute-set: main
+      flags: [admin-perm]
+      do: {request: {attributes: [flow, traffic, more]}}
+    - name: traffic-stop
+      doc: ends the socket's traffic before its time
+      attribute-set: main
+      flags: [admin-perm]
+      do: {}
+    - name: traffic-get
+      doc: replies with the socket's TRAFFIC, and each HOP of the first deadlock in its time
+      attribute-set: main
+      do: {reply: {attributes: [traffic, hop]}}
+    - name: flow-get
+      doc: dumps a FLOW of that traffic in each message, in the order in which they were given
+      attribute-set: main
+      dump: {reply: {attributes: [flow]}}
 
 mcast-groups:
   list:

@@ -59,7 +59,10 @@ enum softib_nl_edit_op {
 /* Commands, and the messages that answer them. */
 enum softib_nl_cmd {
 	SOFTIB_NL_CMD_UNSPEC,
-	/* replies with GENERATION, NODE_COUNT, DEFAULTS, EVENT_COUNT and INCIDENT_COUNT */
+	/*
+	 * replies with GENERATION, NODE_COUNT, DEFAULTS, EVENT_COUNT, INCIDENT_COUNT
+	 * and any CLOCK
+	 */
 	SOFTIB_NL_CMD_FABRIC_GET,
 	/*
 	 * dumps a NODE in each message: of all nodes, of those of each NODE_GUID that
@@ -182,6 +185,23 @@ enum softib_nl_cmd {
 	 * adapter
 	 */
 	SOFTIB_NL_CMD_HOST_FAULT_GET,
+	/*
+	 * starts each FLOW, as TRAFFIC says. With MORE, only stages them for the
+	 * socket's next TRAFFIC_START. A socket has one traffic, which ends when it
+	 * closes
+	 */
+	SOFTIB_NL_CMD_TRAFFIC_START,
+	SOFTIB_NL_CMD_TRAFFIC_STOP,	/* ends the socket's traffic before its time */
+	/*
+	 * replies with the socket's TRAFFIC, and each HOP of the first deadlock in its
+	 * time
+	 */
+	SOFTIB_NL_CMD_TRAFFIC_GET,
+	/*
+	 * dumps a FLOW of that traffic in each message, in the order in which they were
+	 * given
+	 */
+	SOFTIB_NL_CMD_FLOW_GET,
 };
 
 enum softib_nl_attr {
@@ -214,6 +234,10 @@ enum softib_nl_attr {
 	SOFTIB_NL_A_TABLE = 28,		/* out: nest, softib_nl_table_attr */
 	SOFTIB_NL_A_FUNCTION = 29,	/* nest, softib_nl_function_attr */
 	SOFTIB_NL_A_HOST_FAULT = 30,	/* nest, softib_nl_host_fault_attr */
+	SOFTIB_NL_A_CLOCK = 31,		/* out: nest, softib_nl_clock_attr */
+	SOFTIB_NL_A_TRAFFIC = 32,	/* nest, softib_nl_traffic_attr */
+	SOFTIB_NL_A_FLOW = 33,		/* nest, softib_nl_flow_attr */
+	SOFTIB_NL_A_HOP = 34,		/* out: nest, softib_nl_hop_attr */
 
 	__SOFTIB_NL_A_COUNT,
 	SOFTIB_NL_A_MAX = __SOFTIB_NL_A_COUNT - 1
@@ -232,6 +256,11 @@ enum softib_nl_defaults_attr {
 	SOFTIB_NL_DEFAULTS_PCI_IDS = 10,	/* flag, with their nodes' own ids */
 	SOFTIB_NL_DEFAULTS_VFS = 11,	/* u8, the most virtual functions of each */
 	SOFTIB_NL_DEFAULTS_STRICT_SEED = 12,	/* u64, adapters are strict, and choose by this */
+	SOFTIB_NL_DEFAULTS_TIMED = 13,	/* flag, links have rates, credits and latencies */
+	SOFTIB_NL_DEFAULTS_SLOWDOWN = 14,	/* u32, that always holds */
+	SOFTIB_NL_DEFAULTS_CREDITS = 15,	/* u32, of each lane */
+	SOFTIB_NL_DEFAULTS_CABLE_NS = 16,	/* u32 */
+	SOFTIB_NL_DEFAULTS_SWITCH_NS = 17,	/* u32 */
 
 	__SOFTIB_NL_DEFAULTS_COUNT,
 	SOFTIB_NL_DEFAULTS_MAX = __SOFTIB_NL_DEFAULTS_COUNT - 1
@@ -284,6 +313,8 @@ enum softib_nl_port_attr {
 	SOFTIB_NL_PORT_PULLED_BY = 20,	/* out: u8, softib_nl_pull, beside PULLED */
 	SOFTIB_NL_PORT_GROWING = 21,	/* out: flag, a counter has a RATE */
 	SOFTIB_NL_PORT_IS_SM = 22,	/* out: flag, a subnet manager runs here */
+	SOFTIB_NL_PORT_WAIT_NS = 23,	/* out: u64, in the CLOCK's window */
+	SOFTIB_NL_PORT_CROWDED_NS = 24,	/* out: u64, likewise, it sent with a queue behind */
 
 	__SOFTIB_NL_PORT_COUNT,
 	SOFTIB_NL_PORT_MAX = __SOFTIB_NL_PORT_COUNT - 1
@@ -317,7 +348,7 @@ enum softib_nl_counter_attr {
 
 enum softib_nl_capture_attr {
 	SOFTIB_NL_CAPTURE_BYTES = 2,	/* out: binary, from the LRH through the VCRC */
-	SOFTIB_NL_CAPTURE_TIME_NS = 3,	/* out: u64, CLOCK_REALTIME */
+	SOFTIB_NL_CAPTURE_TIME_NS = 3,	/* out: u64, CLOCK_REALTIME, or virtual time */
 	SOFTIB_NL_CAPTURE_OUTBOUND = 4,	/* out: flag, the port sent it */
 	SOFTIB_NL_CAPTURE_LOST = 5,	/* out: u64, packets not delivered so far */
 
@@ -364,7 +395,10 @@ enum softib_nl_remote_attr {
 	SOFTIB_NL_REMOTE_MAX = __SOFTIB_NL_REMOTE_COUNT - 1
 };
 
-/* Packets that were dropped alike, a QP that failed, or a program's mistake. */
+/*
+ * Packets that were dropped alike, a QP that failed, a program's mistake or a
+ * deadlock.
+ */
 enum softib_nl_incident_attr {
 	SOFTIB_NL_INCIDENT_NODE_GUID = 2,	/* out: u64 */
 	SOFTIB_NL_INCIDENT_PORT_NUM = 3,	/* out: u8 */
@@ -377,6 +411,9 @@ enum softib_nl_incident_attr {
 	SOFTIB_NL_INCIDENT_PID = 10,	/* out: u32, of that QP's maker, or 0 for the kernel */
 	SOFTIB_NL_INCIDENT_PROCESS = 11,	/* out: string, its name */
 	SOFTIB_NL_INCIDENT_WR_ID = 12,	/* out: u64, of the request at fault */
+	/* out: u64, of a deadlock, the node that it waits for */
+	SOFTIB_NL_INCIDENT_NEXT_GUID = 13,
+	SOFTIB_NL_INCIDENT_NEXT_PORT_NUM = 14,	/* out: u8 */
 
 	__SOFTIB_NL_INCIDENT_COUNT,
 	SOFTIB_NL_INCIDENT_MAX = __SOFTIB_NL_INCIDENT_COUNT - 1
@@ -486,6 +523,68 @@ enum softib_nl_host_fault_attr {
 
 	__SOFTIB_NL_HOST_FAULT_COUNT,
 	SOFTIB_NL_HOST_FAULT_MAX = __SOFTIB_NL_HOST_FAULT_COUNT - 1
+};
+
+/*
+ * Of a timed fabric. include/softib/timing.h has the details of this and the
+ * next three.
+ */
+enum softib_nl_clock_attr {
+	SOFTIB_NL_CLOCK_TIME_NS = 2,	/* out: u64 */
+	SOFTIB_NL_CLOCK_WINDOW_NS = 3,	/* out: u64 */
+	SOFTIB_NL_CLOCK_WAITED_NS = 4,	/* out: u64, of the wall clock */
+	SOFTIB_NL_CLOCK_PACKET_HOPS = 5,	/* out: u64 */
+	SOFTIB_NL_CLOCK_SLOWDOWN = 6,	/* out: u32, unless it jumps from event to event */
+	SOFTIB_NL_CLOCK_BEHIND = 7,	/* out: flag */
+
+	__SOFTIB_NL_CLOCK_COUNT,
+	SOFTIB_NL_CLOCK_MAX = __SOFTIB_NL_CLOCK_COUNT - 1
+};
+
+/* Synthetic flows. A request needs DURATION_NS. */
+enum softib_nl_traffic_attr {
+	SOFTIB_NL_TRAFFIC_DURATION_NS = 2,	/* u64 */
+	SOFTIB_NL_TRAFFIC_SEED = 3,	/* u64 */
+	SOFTIB_NL_TRAFFIC_MOST_MBPS = 4,	/* u32 */
+	SOFTIB_NL_TRAFFIC_PAYLOAD_BYTES = 5,	/* u16 */
+	SOFTIB_NL_TRAFFIC_ELAPSED_NS = 6,	/* out: u64 */
+	SOFTIB_NL_TRAFFIC_MEASURED_NS = 7,	/* out: u64 */
+	SOFTIB_NL_TRAFFIC_ENDED = 8,	/* out: flag */
+	SOFTIB_NL_TRAFFIC_LOST_HOST = 9,	/* out: flag */
+	SOFTIB_NL_TRAFFIC_DEADLOCK_NS = 10,	/* out: u64, if there was one */
+	SOFTIB_NL_TRAFFIC_RING_LENGTH = 11,	/* out: u32, likewise */
+
+	__SOFTIB_NL_TRAFFIC_COUNT,
+	SOFTIB_NL_TRAFFIC_MAX = __SOFTIB_NL_TRAFFIC_COUNT - 1
+};
+
+/* A request needs FROM_GUID and TO_GUID. */
+enum softib_nl_flow_attr {
+	SOFTIB_NL_FLOW_FROM_GUID = 2,	/* u64 */
+	SOFTIB_NL_FLOW_FROM_PORT_NUM = 3,	/* u8 */
+	SOFTIB_NL_FLOW_TO_GUID = 4,	/* u64 */
+	SOFTIB_NL_FLOW_TO_PORT_NUM = 5,	/* u8 */
+	SOFTIB_NL_FLOW_SL = 6,		/* u8 */
+	SOFTIB_NL_FLOW_FOLLOWS = 7,	/* u32, a flow's index */
+	SOFTIB_NL_FLOW_AHEAD_BYTES = 8,	/* u32 */
+	SOFTIB_NL_FLOW_BYTES = 9,	/* out: u64 */
+	SOFTIB_NL_FLOW_LATENCY_NS = 10,	/* out: u64 */
+	SOFTIB_NL_FLOW_LONGEST_NS = 11,	/* out: u64 */
+	SOFTIB_NL_FLOW_LOST = 12,	/* out: u64 */
+	SOFTIB_NL_FLOW_NOTIFICATIONS = 13,	/* out: u64 */
+
+	__SOFTIB_NL_FLOW_COUNT,
+	SOFTIB_NL_FLOW_MAX = __SOFTIB_NL_FLOW_COUNT - 1
+};
+
+/* A lane in a deadlock's ring. */
+enum softib_nl_hop_attr {
+	SOFTIB_NL_HOP_NODE_GUID = 2,	/* out: u64 */
+	SOFTIB_NL_HOP_PORT_NUM = 3,	/* out: u8 */
+	SOFTIB_NL_HOP_VL = 4,		/* out: u8 */
+
+	__SOFTIB_NL_HOP_COUNT,
+	SOFTIB_NL_HOP_MAX = __SOFTIB_NL_HOP_COUNT - 1
 };
 
 #endif /* _UAPI_RDMA_SOFTIB_NETLINK_H */

@@ -104,9 +104,12 @@ void Chain::activate() const {
   const Guard guard(model.mutex);
   for (std::uint32_t index = 0; index < count; ++index) {
     fabric::Node& node = *model.nodes()[index];
+    constexpr std::uint8_t kEndlessLife = 0x14;
     node.end_port(1).lid.set(index + 1);
+    node.switching.life_time.set(kEndlessLife);
     for (fabric::Port& port : node.all_ports()) {
       port.state.set(port.phy.up() ? PortState::kActive : PortState::kDown);
+      port.vl_stall_and_hoq_life = kEndlessLife;
       node.port_programmed(port);
     }
   }

@@ -56,6 +56,8 @@ void run_for(std::uint64_t duration_ns) {
   clock.jump_to(end_ns);
 }
 
+void stall_for(std::uint64_t duration_ns) { clock.jump_to(clock.now_ns() + duration_ns); }
+
 bool run_until_idle(std::uint64_t limit_ns) {
   const std::uint64_t end_ns = clock.now_ns() + limit_ns;
   do {

@@ -19,6 +19,9 @@ void run();
 // Moves the clock on, running work as its time comes.
 void run_for(std::uint64_t duration_ns);
 
+// Moves the clock on and runs nothing, as on a machine that is held up.
+void stall_for(std::uint64_t duration_ns);
+
 // Moves the clock from timer to timer until none is left. False if some remain at the limit.
 bool run_until_idle(std::uint64_t limit_ns = 60'000'000'000);
 

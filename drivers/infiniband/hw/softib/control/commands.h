@@ -31,6 +31,11 @@ static const struct nla_policy defaults_nest_policy[] = {
 	[SOFTIB_NL_DEFAULTS_PCI_IDS] = { .type = NLA_FLAG },
 	[SOFTIB_NL_DEFAULTS_VFS] = { .type = NLA_U8 },
 	[SOFTIB_NL_DEFAULTS_STRICT_SEED] = { .type = NLA_U64 },
+	[SOFTIB_NL_DEFAULTS_TIMED] = { .type = NLA_FLAG },
+	[SOFTIB_NL_DEFAULTS_SLOWDOWN] = { .type = NLA_U32 },
+	[SOFTIB_NL_DEFAULTS_CREDITS] = { .type = NLA_U32 },
+	[SOFTIB_NL_DEFAULTS_CABLE_NS] = { .type = NLA_U32 },
+	[SOFTIB_NL_DEFAULTS_SWITCH_NS] = { .type = NLA_U32 },
 };
 
 static const struct nla_policy load_begin_policy[SOFTIB_NL_A_MAX + 1] = {
@@ -239,6 +244,38 @@ static const struct nla_policy host_fault_get_policy[SOFTIB_NL_A_MAX + 1] = {
 	[SOFTIB_NL_A_NODE_GUID] = { .type = NLA_U64 },
 };
 
+static const struct nla_policy flow_request_nest_policy[] = {
+	[SOFTIB_NL_FLOW_FROM_GUID] = { .type = NLA_U64 },
+	[SOFTIB_NL_FLOW_FROM_PORT_NUM] = { .type = NLA_U8 },
+	[SOFTIB_NL_FLOW_TO_GUID] = { .type = NLA_U64 },
+	[SOFTIB_NL_FLOW_TO_PORT_NUM] = { .type = NLA_U8 },
+	[SOFTIB_NL_FLOW_SL] = { .type = NLA_U8 },
+	[SOFTIB_NL_FLOW_FOLLOWS] = { .type = NLA_U32 },
+	[SOFTIB_NL_FLOW_AHEAD_BYTES] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy traffic_request_nest_policy[] = {
+	[SOFTIB_NL_TRAFFIC_DURATION_NS] = { .type = NLA_U64 },
+	[SOFTIB_NL_TRAFFIC_SEED] = { .type = NLA_U64 },
+	[SOFTIB_NL_TRAFFIC_MOST_MBPS] = { .type = NLA_U32 },
+	[SOFTIB_NL_TRAFFIC_PAYLOAD_BYTES] = { .type = NLA_U16 },
+};
+
+static const struct nla_policy traffic_start_policy[SOFTIB_NL_A_MAX + 1] = {
+	[SOFTIB_NL_A_FLOW] = NLA_POLICY_NESTED(flow_request_nest_policy),
+	[SOFTIB_NL_A_TRAFFIC] = NLA_POLICY_NESTED(traffic_request_nest_policy),
+	[SOFTIB_NL_A_MORE] = { .type = NLA_FLAG },
+};
+
+static const struct nla_policy traffic_stop_policy[SOFTIB_NL_A_MAX + 1] = {
+};
+
+static const struct nla_policy traffic_get_policy[SOFTIB_NL_A_MAX + 1] = {
+};
+
+static const struct nla_policy flow_get_policy[SOFTIB_NL_A_MAX + 1] = {
+};
+
 static const struct genl_ops commands[] = {
 	{
 		.cmd = SOFTIB_NL_CMD_FABRIC_GET,
@@ -406,6 +443,32 @@ static const struct genl_ops commands[] = {
 		.cmd = SOFTIB_NL_CMD_HOST_FAULT_GET,
 		.doit = serve_do,
 		.policy = host_fault_get_policy,
+		.maxattr = SOFTIB_NL_A_MAX,
+	},
+	{
+		.cmd = SOFTIB_NL_CMD_TRAFFIC_START,
+		.doit = serve_do,
+		.policy = traffic_start_policy,
+		.maxattr = SOFTIB_NL_A_MAX,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = SOFTIB_NL_CMD_TRAFFIC_STOP,
+		.doit = serve_do,
+		.policy = traffic_stop_policy,
+		.maxattr = SOFTIB_NL_A_MAX,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = SOFTIB_NL_CMD_TRAFFIC_GET,
+		.doit = serve_do,
+		.policy = traffic_get_policy,
+		.maxattr = SOFTIB_NL_A_MAX,
+	},
+	{
+		.cmd = SOFTIB_NL_CMD_FLOW_GET,
+		.dumpit = serve_dump,
+		.policy = flow_get_policy,
 		.maxattr = SOFTIB_NL_A_MAX,
 	},
 };

@@ -32,12 +32,18 @@ enum class Detail : std::uint8_t {
   kRcvDataVl = 3 * kLevels,
   kXmitWaitVl = 4 * kLevels,
   kCongestionVl = 5 * kLevels,
+  kRcvFecnSl = 6 * kLevels,
+  kRcvBecnSl = 7 * kLevels,
+  kTimeCongestedVl = 8 * kLevels,
 
-  kOpRcvPkts = 6 * kLevels,
+  kOpRcvPkts = 9 * kLevels,
   kOpRcvData,
   kSyncHeaderErrors,
   kUnknownBlocks,
   kLane0Errors,
+  kRcvFecn,
+  kRcvBecn,
+  kXmitTimeCongested,
   kCount,
 };
 

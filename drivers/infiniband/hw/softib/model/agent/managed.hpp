@@ -10,6 +10,7 @@
 
 #include <cstdint>
 
+#include "agent/congestion.hpp"
 #include "agent/counters.hpp"
 #include "agent/phy.hpp"
 #include "agent/table.hpp"
@@ -112,8 +113,8 @@ struct ManagedPort : Immovable {
   Saturating<std::uint16_t> q_key_violations;
 
   Phy phy;
-  // Kept for whoever reads them back.
-  PhysState link_down_default = PhysState::kPolling;
+  PhysState link_down_default = PhysState::kPolling;  // Kept for whoever reads it back.
+  // Only a timed fabric goes by these three.
   std::uint8_t vl_high_limit = 0;
   std::uint8_t vl_stall_and_hoq_life = 0;
   std::uint8_t error_thresholds = 0;
@@ -133,7 +134,7 @@ struct SwitchState {
   Relaxed<std::uint8_t> multicast_primary_port{kNoPort};
   Relaxed<std::uint8_t> multicast_not_primary_port{kNoPort};
   std::uint8_t default_port = 0;
-  std::uint8_t life_time = 0;
+  Relaxed<std::uint8_t> life_time;
   bool port_state_change = false;
   bool enhanced_port0 = false;
 };
@@ -165,6 +166,9 @@ class ManagedNode : Immovable {
   // Sends a request, with no lock held. May sleep.
   virtual void send(std::uint8_t port, const MadAddress& to, const Mad& mad) = 0;
 
+  // A timed fabric's.
+  [[nodiscard]] virtual std::uint64_t time_ns() const = 0;
+
   // The request side, if the node has ever needed one.
   [[nodiscard]] Transactions* transactions() const { return transactions_.get(); }
   // Makes it if need be, without sleeping. Null if memory runs out.
@@ -181,6 +185,9 @@ class ManagedNode : Immovable {
 
   // The port whose addresses and M_Key stand for a port: on a switch, port 0.
   ManagedPort& end_port(std::uint8_t number) { return port(is_switch() ? 0 : number); }
+  [[nodiscard]] Congestion& congestion_at(std::uint8_t number) const {
+    return congestion[is_switch() ? 0 : number - 1];
+  }
 
   NodeType type = NodeType::kCa;
   std::uint8_t port_count = 0;
@@ -194,6 +201,7 @@ class ManagedNode : Immovable {
   NodeDescription description{};
   PinCount pins;         // The node's works have one, and so has each MAD that is at the node.
   Box<Sampler> sampler;  // From the first sample on.
+  Array<Congestion> congestion;  // Of each end port, in a timed fabric.
 
  protected:
   ManagedNode();

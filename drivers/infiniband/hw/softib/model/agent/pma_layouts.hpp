@@ -121,6 +121,13 @@ constexpr std::array kOpRcvFields{
     Field{Detail::kOpRcvData, 64, 32},
 };
 
+constexpr std::array kRcvConCtrlFields{
+    Field{Detail::kRcvFecn, 32, 32},
+    Field{Detail::kRcvBecn, 64, 32},
+};
+
+constexpr std::array kXmitConCtrlFields{Field{Detail::kXmitTimeCongested, 32, 32}};
+
 // The counters of the other lanes and of forward error correction follow, and stay 0.
 constexpr std::array kExtendedSpeedsFields{
     Field{Detail::kSyncHeaderErrors, 128, 16},
@@ -150,7 +157,12 @@ constexpr Layout kVlCongestion{kRowFields<Detail::kCongestionVl, 16>};
 constexpr Layout kOpRcv{.fields = kOpRcvFields, .has_op_code = true};
 constexpr Layout kVlOpPackets{.fields = kRowFields<Detail::kRcvPktsVl, 16>, .has_op_code = true};
 constexpr Layout kVlOpData{.fields = kRowFields<Detail::kRcvDataVl, 32>, .has_op_code = true};
-// Links send no flow control packets, and no switch marks a packet as congested.
+constexpr Layout kRcvConCtrl{kRcvConCtrlFields};
+constexpr Layout kSlRcvFecn{kRowFields<Detail::kRcvFecnSl, 32>};
+constexpr Layout kSlRcvBecn{kRowFields<Detail::kRcvBecnSl, 32>};
+constexpr Layout kXmitConCtrl{kXmitConCtrlFields};
+constexpr Layout kVlXmitTimeCong{kRowFields<Detail::kTimeCongestedVl, 32>};
+// Links send no flow control packets.
 constexpr Layout kNeverHappens{};
 
 }  // namespace softib::agent::pma

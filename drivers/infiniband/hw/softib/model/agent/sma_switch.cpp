@@ -60,7 +60,7 @@ MadStatus get_switch_info(Call& call) {
   info.default_multicast_primary_port = state.multicast_primary_port.get();
   info.default_multicast_not_primary_port = state.multicast_not_primary_port.get();
   info.life_time_and_state_change =
-      static_cast<std::uint8_t>(state.life_time << SwitchInfo::kLifeTimeShift |
+      static_cast<std::uint8_t>(state.life_time.get() << SwitchInfo::kLifeTimeShift |
                                 (state.port_state_change ? SwitchInfo::kPortStateChange : 0));
   info.partition_enforcement_cap.set(common.switch_p_keys);
   info.flags = SwitchInfo::kInboundEnforcementCap | SwitchInfo::kOutboundEnforcementCap |
@@ -93,7 +93,7 @@ MadStatus set_switch_info(Call& call) {
   state.default_port = info.default_port;
   state.multicast_primary_port.set(info.default_multicast_primary_port);
   state.multicast_not_primary_port.set(info.default_multicast_not_primary_port);
-  state.life_time = info.life_time_and_state_change >> SwitchInfo::kLifeTimeShift;
+  state.life_time.set(info.life_time_and_state_change >> SwitchInfo::kLifeTimeShift);
   if ((info.life_time_and_state_change & SwitchInfo::kPortStateChange) != 0) {
     state.port_state_change = false;
   }

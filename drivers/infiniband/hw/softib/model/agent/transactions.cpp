@@ -34,6 +34,12 @@ const char* meaning_of(TrapNumber number) {
   switch (number) {
     case TrapNumber::kLinkStateChange:
       return "a link has changed";
+    case TrapNumber::kLinkIntegrity:
+      return "a link has too many errors";
+    case TrapNumber::kBufferOverrun:
+      return "a port has too many buffer overruns";
+    case TrapNumber::kFlowControlWatchdog:
+      return "a link has brought no credits for too long";
     case TrapNumber::kLocalChange:
       return "its capabilities or its description have changed";
     case TrapNumber::kSystemImageGuidChange:
@@ -54,8 +60,8 @@ class Transactions::Trap final : public Transaction {
   Trap(const ManagedNode& node, std::uint8_t its_port, TrapNumber its_number) : number(its_number) {
     port = its_port;
     request.start(MadClass::kSubn, 1, Method::kTrap, Attr::kNotice);
-    std::uint8_t type = is_violation() ? NoticeHeader::kSecurity : NoticeHeader::kInformational;
-    if (number == TrapNumber::kLinkStateChange) {
+    std::uint8_t type = is_of_key() ? NoticeHeader::kSecurity : NoticeHeader::kInformational;
+    if (number < TrapNumber::kLocalChange) {
       type = NoticeHeader::kUrgent;
     }
     request.write(Mad::kData, NoticeHeader{static_cast<std::uint8_t>(NoticeHeader::kGeneric | type),
@@ -67,7 +73,12 @@ class Transactions::Trap final : public Transaction {
 
   void finish(End /*end*/, const Mad* /*reply*/) override { Destroy()(this); }
 
-  [[nodiscard]] bool is_violation() const { return number >= TrapNumber::kBadMKey; }
+  [[nodiscard]] bool is_of_key() const { return number >= TrapNumber::kBadMKey; }
+  // Any packet can cause one of these.
+  [[nodiscard]] bool is_violation() const {
+    return is_of_key() ||
+           (number >= TrapNumber::kLinkIntegrity && number <= TrapNumber::kFlowControlWatchdog);
+  }
 
   // Takes new details, and keeps the flags of local changes that are still unreported.
   void update(const NoticeDetails& details) {
@@ -89,7 +100,8 @@ class Transactions::Trap final : public Transaction {
       request.write(kNoticeDetails + offsetof(LinkStateChangeDetails, lid), lid);
     } else if (number == TrapNumber::kSwitchBadPKey) {
       request.write(kNoticeDetails + offsetof(SwitchBadPKeyDetails, switch_lid), lid);
-    } else if (!is_violation()) {
+    } else if (!is_of_key()) {
+      static_assert(offsetof(LocalChangeDetails, lid) == offsetof(LinkErrorDetails, lid));
       static_assert(offsetof(LocalChangeDetails, lid) == offsetof(SystemImageGuidDetails, lid));
       request.write(kNoticeDetails + offsetof(LocalChangeDetails, lid), lid);
     }

@@ -85,6 +85,10 @@ void trap_bad_key(ManagedNode& node, const ManagedPort& port, TrapNumber number,
   raise(node, port.number, number, details);
 }
 
+void trap_link_error(ManagedNode& node, const ManagedPort& port, TrapNumber number) {
+  raise(node, node.is_switch() ? 0 : port.number, number, LinkErrorDetails{{}, {}, port.number});
+}
+
 void trap_switch_bad_p_key(ManagedNode& node, const ManagedPort& port, const Burst& burst) {
   using Details = SwitchBadPKeyDetails;
   auto details = describe_packet<Details>(burst);

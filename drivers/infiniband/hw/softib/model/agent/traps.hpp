@@ -16,9 +16,10 @@ void trap_local_change(ManagedNode& node, const ManagedPort& port, std::uint16_t
 void trap_system_image_guid(ManagedNode& node, const ManagedPort& port);
 void trap_bad_m_key(ManagedNode& node, const ManagedPort& port, const Mad& smp, std::uint16_t slid);
 
-// These are for the data path. The number is kBadPKey or kBadQKey.
+// These are for the data path. The first has kBadPKey or kBadQKey, and the second 129 to 131.
 void trap_bad_key(ManagedNode& node, const ManagedPort& port, TrapNumber number,
                   const Burst& burst);
+void trap_link_error(ManagedNode& node, const ManagedPort& port, TrapNumber number);
 void trap_switch_bad_p_key(ManagedNode& node, const ManagedPort& port, const Burst& burst);
 
 }  // namespace softib::agent

@@ -56,8 +56,9 @@ int softib_builder_create(const softib_fabric_defaults* defaults, softib_builder
     return to_errno(result);
   }
   Box<Fabric> fabric = make_box<Fabric>(Alloc::kCommand, complete);
-  Box<softib_builder> made =
-      fabric ? make_box<softib_builder>(Alloc::kCommand, std::move(fabric)) : nullptr;
+  Box<softib_builder> made = fabric && fabric->start_clock()
+                                 ? make_box<softib_builder>(Alloc::kCommand, std::move(fabric))
+                                 : nullptr;
   if (!made) {
     return to_errno(no_memory(error));
   }

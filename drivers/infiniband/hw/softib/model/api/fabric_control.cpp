@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/lookup.hpp"
+#include "fabric/time/timeline.hpp"
 #include "fabric/topology/attached_ca.hpp"
 
 namespace softib::fabric {
@@ -29,6 +30,9 @@ void describe(Port& port, softib_port_state& state) {
                   (attached != nullptr && attached->port(port.number).counters.growing());
   if (Link* link = port.link.get()) {
     link->describe(port, state);
+  }
+  if (timed::Timeline* timeline = port.node->shared().timeline) {
+    timeline->describe(port, state);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "agent/events.hpp"
 #include "api/lookup.hpp"
 #include "fabric/link/faulty_link.hpp"
+#include "fabric/time/timeline.hpp"
 
 namespace softib::fabric {
 namespace {
@@ -23,6 +24,14 @@ Error check_flap(const softib_fault& fault, softib_error* error) {
                    SOFTIB_MIN_FLAP_NS / kMillisecondNs, " ms");
   }
   return Error::kNone;
+}
+
+void retime(const Link& link) {
+  if (timed::Timeline* timeline = link.ends()[0]->node->shared().timeline) {
+    for (Port* end : link.ends()) {
+      timeline->configure(*end);
+    }
+  }
 }
 
 Error set_fault(Link& link, const softib_fault& fault, softib_error* error) {
@@ -49,6 +58,7 @@ Error set_fault(Link& link, const softib_fault& fault, softib_error* error) {
     }
   }
   queued->set_fault(fault);
+  retime(*queued);
   return Error::kNone;
 }
 
@@ -67,6 +77,7 @@ Error add_tap(Port& port, Link& link, const softib_tap_ops* ops, void* context, 
                   " captures at a time");
   }
   *result = tap.release();
+  retime(*queued);
   return Error::kNone;
 }
 

@@ -20,6 +20,10 @@ int softib_fabric_add_remote(softib_fabric* fabric, softib_port_id id,
   if (id.port == 0) {
     return to_errno(invalid(error, *port, " can't take a cable"));
   }
+  if (fabric_of(fabric).timeline != nullptr) {
+    return to_errno(refuse(error, Error::kUnsupported,
+                           "a timed fabric has no cables to other machines, whose clocks differ"));
+  }
   if (params->datagram_bytes < SOFTIB_MIN_DATAGRAM_BYTES ||
       params->datagram_bytes > SOFTIB_MAX_DATAGRAM_BYTES) {
     return to_errno(refuse(error, Error::kInvalid, "the network must take datagrams of ",

@@ -2,6 +2,8 @@
 // A tap on a cable, whose packets go to a client. The tap's callbacks take turns.
 #pragma once
 
+#include <softib/timing.h>
+
 #include <utility>
 
 #include "base/sync.hpp"
@@ -28,6 +30,7 @@ class Capture : Immovable {
           static_cast<Capture*>(self)->pass_on(bytes, length, outbound);
         },
         [](void* self) { static_cast<Capture*>(self)->end(); }};
+    fabric_ = fabric;
     return softib_fabric_add_tap(fabric, id, &kOps, this, &tap_, error);
   }
 
@@ -45,8 +48,10 @@ class Capture : Immovable {
       ++lost_;
       return;
     }
+    std::uint64_t virtual_ns = 0;
+    const bool timed = softib_fabric_time_ns(fabric_, &virtual_ns);
     out_.open(SOFTIB_NL_A_CAPTURE)
-        .put(SOFTIB_NL_CAPTURE_TIME_NS, host_.ops.wall_clock_ns())
+        .put(SOFTIB_NL_CAPTURE_TIME_NS, timed ? virtual_ns : host_.ops.wall_clock_ns())
         .put(SOFTIB_NL_CAPTURE_LOST, lost_)
         .flag(SOFTIB_NL_CAPTURE_OUTBOUND, outbound)
         .bytes(SOFTIB_NL_CAPTURE_BYTES, bytes, length);
@@ -63,6 +68,7 @@ class Capture : Immovable {
   const Host host_;
   softib_client* const client_;
   const std::uint32_t seq_;
+  softib_fabric* fabric_ = nullptr;
   softib_tap* tap_ = nullptr;
   std::uint64_t lost_ = 0;
   bool ended_ = false;

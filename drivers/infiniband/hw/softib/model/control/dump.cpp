@@ -237,6 +237,10 @@ bool serve_port_get(Call& call) {
         .put(SOFTIB_NL_PORT_PHYS_STATE, port.phys_state)
         .flag(SOFTIB_NL_PORT_GROWING, port.growing)
         .flag(SOFTIB_NL_PORT_IS_SM, port.is_sm);
+    if ((port.wait_ns | port.crowded_ns) != 0) {
+      call.out.put(SOFTIB_NL_PORT_WAIT_NS, port.wait_ns)
+          .put(SOFTIB_NL_PORT_CROWDED_NS, port.crowded_ns);
+    }
     // A switch's outer ports have no addresses of their own.
     if (node.type != SOFTIB_NODE_SWITCH || id.port == 0) {
       call.out.put(SOFTIB_NL_PORT_GUID, port.guid)
@@ -278,6 +282,9 @@ bool serve_incident_list(Call& call) {
         .put(SOFTIB_NL_INCIDENT_AGE_NS, incident.age_ns);
     if (incident.qp_failed) {
       call.out.put(SOFTIB_NL_INCIDENT_FAILED_QPN, incident.qpn);
+    } else if (incident.deadlock) {
+      call.out.put(SOFTIB_NL_INCIDENT_NEXT_GUID, incident.next_guid)
+          .put(SOFTIB_NL_INCIDENT_NEXT_PORT_NUM, incident.next_port);
     } else if (incident.mistake) {
       call.out.put(SOFTIB_NL_INCIDENT_MISTAKEN_QPN, incident.qpn)
           .put(SOFTIB_NL_INCIDENT_PID, incident.process.pid)

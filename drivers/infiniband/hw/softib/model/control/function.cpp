@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "control/function.hpp"
 
+#include <softib/rates.hpp>
+
 namespace softib::control {
 namespace {
-
-// Whole Gb/s of data on a lane, from SDR on.
-constexpr std::array<unsigned, SOFTIB_SPEED_NDR> kLaneGbps{2, 4, 8, 10, 14, 25, 50, 100};
 
 struct PciRow {
   unsigned gbps;
@@ -28,7 +27,7 @@ softib_function describe_function(softib_fabric* fabric, const softib_node_recor
   for (std::uint8_t number = ca.num_ports; number != 0; --number) {
     const softib_port_state port = port_with_guid(fabric, ca.guid, number);
     if (port.cabled || (number == 1 && gbps == 0)) {
-      gbps = std::max(gbps, port.width * kLaneGbps[port.speed - SOFTIB_SPEED_SDR]);
+      gbps = std::max(gbps, data_mbps(port.width, port.speed) / 1000);
     }
   }
   const auto* row = std::ranges::lower_bound(kPciLinks, gbps, {}, &PciRow::gbps);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // What a client stages over several requests: a new fabric, or edits to the current one.
-#include <algorithm>
-
 #include "control/server.hpp"
 
 namespace softib::control {
@@ -87,30 +85,6 @@ bool get_edit(Call& call, const Attributes& in, softib_edit& edit) {
          call.missing("the operation or the node's GUID of an edit");
 }
 
-bool stage(Call& call, StagedEdits& edits) {
-  constexpr std::size_t kMost = SOFTIB_MAX_EDITS;
-  const std::size_t total = edits.count + call.in.count(SOFTIB_NL_A_EDIT);
-  if (total > kMost) {
-    return call.refuse(kInvalid, "an update has at most ", kMost, " edits");
-  }
-  if (total > edits.room.size()) {
-    auto room =
-        Array<softib_edit>::make(std::clamp(2 * edits.room.size(), total, kMost), Alloc::kCommand);
-    if (room.empty()) {
-      return call.no_memory();
-    }
-    std::copy_n(edits.room.begin(), edits.count, room.begin());
-    edits.room = std::move(room);
-  }
-  for (Attributes rest = call.in; const Attribute edit = rest.take();) {
-    if (edit.type == SOFTIB_NL_A_EDIT &&
-        !get_edit(call, Attributes(edit.payload), edits.room[edits.count++])) {
-      return false;
-    }
-  }
-  return true;
-}
-
 }  // namespace
 
 bool serve_load_begin(Call& call) {
@@ -131,6 +105,11 @@ bool serve_load_begin(Call& call) {
   defaults.speed = in.number(SOFTIB_NL_DEFAULTS_SPEED);
   defaults.strict = in.has(SOFTIB_NL_DEFAULTS_STRICT_SEED);
   defaults.strict_seed = in.number(SOFTIB_NL_DEFAULTS_STRICT_SEED);
+  defaults.timing.enabled = in.has(SOFTIB_NL_DEFAULTS_TIMED);
+  defaults.timing.slowdown = in.number(SOFTIB_NL_DEFAULTS_SLOWDOWN);
+  defaults.timing.credits = in.number(SOFTIB_NL_DEFAULTS_CREDITS);
+  defaults.timing.cable_ns = in.number(SOFTIB_NL_DEFAULTS_CABLE_NS);
+  defaults.timing.switch_ns = in.number(SOFTIB_NL_DEFAULTS_SWITCH_NS);
   if (!get_pci_options(call, in, session->pci)) {
     return false;
   }
@@ -185,7 +164,7 @@ bool serve_update(Call& call) {
   if (session == nullptr) {
     return false;
   }
-  StagedEdits edits{std::move(session->edits.room), std::exchange(session->edits.count, 0)};
+  Staged<softib_edit> edits = std::exchange(session->edits, {});
   const bool more = call.in.has(SOFTIB_NL_A_MORE);
   const bool dry_run = call.in.has(SOFTIB_NL_A_DRY_RUN);
   if (more && dry_run) {
@@ -195,7 +174,7 @@ bool serve_update(Call& call) {
       seen && seen.number() != call.subnet.generation()) {
     return call.refuse(kStale, "the fabric has changed since it was read");
   }
-  if (!stage(call, edits)) {
+  if (!call.stage(edits, SOFTIB_NL_A_EDIT, SOFTIB_MAX_EDITS, "an update", "edits", get_edit)) {
     return false;
   }
   if (more) {

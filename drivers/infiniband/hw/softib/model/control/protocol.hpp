@@ -38,6 +38,10 @@ constexpr Kind kind_of(softib_nl_attr type) {
     case SOFTIB_NL_A_TABLE: return Kind::kNest;
     case SOFTIB_NL_A_FUNCTION: return Kind::kNest;
     case SOFTIB_NL_A_HOST_FAULT: return Kind::kNest;
+    case SOFTIB_NL_A_CLOCK: return Kind::kNest;
+    case SOFTIB_NL_A_TRAFFIC: return Kind::kNest;
+    case SOFTIB_NL_A_FLOW: return Kind::kNest;
+    case SOFTIB_NL_A_HOP: return Kind::kNest;
     default: return Kind::kFlag;
   }
 }
@@ -55,6 +59,11 @@ constexpr Kind kind_of(softib_nl_defaults_attr type) {
     case SOFTIB_NL_DEFAULTS_PCI_IDS: return Kind::kFlag;
     case SOFTIB_NL_DEFAULTS_VFS: return Kind::kU8;
     case SOFTIB_NL_DEFAULTS_STRICT_SEED: return Kind::kU64;
+    case SOFTIB_NL_DEFAULTS_TIMED: return Kind::kFlag;
+    case SOFTIB_NL_DEFAULTS_SLOWDOWN: return Kind::kU32;
+    case SOFTIB_NL_DEFAULTS_CREDITS: return Kind::kU32;
+    case SOFTIB_NL_DEFAULTS_CABLE_NS: return Kind::kU32;
+    case SOFTIB_NL_DEFAULTS_SWITCH_NS: return Kind::kU32;
     default: return Kind::kFlag;
   }
 }
@@ -101,6 +110,8 @@ constexpr Kind kind_of(softib_nl_port_attr type) {
     case SOFTIB_NL_PORT_PULLED_BY: return Kind::kU8;
     case SOFTIB_NL_PORT_GROWING: return Kind::kFlag;
     case SOFTIB_NL_PORT_IS_SM: return Kind::kFlag;
+    case SOFTIB_NL_PORT_WAIT_NS: return Kind::kU64;
+    case SOFTIB_NL_PORT_CROWDED_NS: return Kind::kU64;
     default: return Kind::kFlag;
   }
 }
@@ -185,6 +196,8 @@ constexpr Kind kind_of(softib_nl_incident_attr type) {
     case SOFTIB_NL_INCIDENT_PID: return Kind::kU32;
     case SOFTIB_NL_INCIDENT_PROCESS: return Kind::kString;
     case SOFTIB_NL_INCIDENT_WR_ID: return Kind::kU64;
+    case SOFTIB_NL_INCIDENT_NEXT_GUID: return Kind::kU64;
+    case SOFTIB_NL_INCIDENT_NEXT_PORT_NUM: return Kind::kU8;
     default: return Kind::kFlag;
   }
 }
@@ -275,6 +288,61 @@ constexpr Kind kind_of(softib_nl_host_fault_attr type) {
   }
 }
 
+constexpr Kind kind_of(softib_nl_clock_attr type) {
+  switch (type) {
+    case SOFTIB_NL_CLOCK_TIME_NS: return Kind::kU64;
+    case SOFTIB_NL_CLOCK_WINDOW_NS: return Kind::kU64;
+    case SOFTIB_NL_CLOCK_WAITED_NS: return Kind::kU64;
+    case SOFTIB_NL_CLOCK_PACKET_HOPS: return Kind::kU64;
+    case SOFTIB_NL_CLOCK_SLOWDOWN: return Kind::kU32;
+    case SOFTIB_NL_CLOCK_BEHIND: return Kind::kFlag;
+    default: return Kind::kFlag;
+  }
+}
+
+constexpr Kind kind_of(softib_nl_traffic_attr type) {
+  switch (type) {
+    case SOFTIB_NL_TRAFFIC_DURATION_NS: return Kind::kU64;
+    case SOFTIB_NL_TRAFFIC_SEED: return Kind::kU64;
+    case SOFTIB_NL_TRAFFIC_MOST_MBPS: return Kind::kU32;
+    case SOFTIB_NL_TRAFFIC_PAYLOAD_BYTES: return Kind::kU16;
+    case SOFTIB_NL_TRAFFIC_ELAPSED_NS: return Kind::kU64;
+    case SOFTIB_NL_TRAFFIC_MEASURED_NS: return Kind::kU64;
+    case SOFTIB_NL_TRAFFIC_ENDED: return Kind::kFlag;
+    case SOFTIB_NL_TRAFFIC_LOST_HOST: return Kind::kFlag;
+    case SOFTIB_NL_TRAFFIC_DEADLOCK_NS: return Kind::kU64;
+    case SOFTIB_NL_TRAFFIC_RING_LENGTH: return Kind::kU32;
+    default: return Kind::kFlag;
+  }
+}
+
+constexpr Kind kind_of(softib_nl_flow_attr type) {
+  switch (type) {
+    case SOFTIB_NL_FLOW_FROM_GUID: return Kind::kU64;
+    case SOFTIB_NL_FLOW_FROM_PORT_NUM: return Kind::kU8;
+    case SOFTIB_NL_FLOW_TO_GUID: return Kind::kU64;
+    case SOFTIB_NL_FLOW_TO_PORT_NUM: return Kind::kU8;
+    case SOFTIB_NL_FLOW_SL: return Kind::kU8;
+    case SOFTIB_NL_FLOW_FOLLOWS: return Kind::kU32;
+    case SOFTIB_NL_FLOW_AHEAD_BYTES: return Kind::kU32;
+    case SOFTIB_NL_FLOW_BYTES: return Kind::kU64;
+    case SOFTIB_NL_FLOW_LATENCY_NS: return Kind::kU64;
+    case SOFTIB_NL_FLOW_LONGEST_NS: return Kind::kU64;
+    case SOFTIB_NL_FLOW_LOST: return Kind::kU64;
+    case SOFTIB_NL_FLOW_NOTIFICATIONS: return Kind::kU64;
+    default: return Kind::kFlag;
+  }
+}
+
+constexpr Kind kind_of(softib_nl_hop_attr type) {
+  switch (type) {
+    case SOFTIB_NL_HOP_NODE_GUID: return Kind::kU64;
+    case SOFTIB_NL_HOP_PORT_NUM: return Kind::kU8;
+    case SOFTIB_NL_HOP_VL: return Kind::kU8;
+    default: return Kind::kFlag;
+  }
+}
+
 inline constexpr Rule kFabricGetRules[] = {
     {},
 };
@@ -309,6 +377,11 @@ inline constexpr Rule kDefaultsNestRules[] = {
     {SOFTIB_NL_DEFAULTS_PCI_IDS, Kind::kFlag, 0, nullptr},
     {SOFTIB_NL_DEFAULTS_VFS, Kind::kU8, 0, nullptr},
     {SOFTIB_NL_DEFAULTS_STRICT_SEED, Kind::kU64, 0, nullptr},
+    {SOFTIB_NL_DEFAULTS_TIMED, Kind::kFlag, 0, nullptr},
+    {SOFTIB_NL_DEFAULTS_SLOWDOWN, Kind::kU32, 0, nullptr},
+    {SOFTIB_NL_DEFAULTS_CREDITS, Kind::kU32, 0, nullptr},
+    {SOFTIB_NL_DEFAULTS_CABLE_NS, Kind::kU32, 0, nullptr},
+    {SOFTIB_NL_DEFAULTS_SWITCH_NS, Kind::kU32, 0, nullptr},
     {},
 };
 
@@ -551,6 +624,44 @@ inline constexpr Rule kHostFaultGetRules[] = {
     {},
 };
 
+inline constexpr Rule kFlowRequestNestRules[] = {
+    {SOFTIB_NL_FLOW_FROM_GUID, Kind::kU64, 0, nullptr},
+    {SOFTIB_NL_FLOW_FROM_PORT_NUM, Kind::kU8, 0, nullptr},
+    {SOFTIB_NL_FLOW_TO_GUID, Kind::kU64, 0, nullptr},
+    {SOFTIB_NL_FLOW_TO_PORT_NUM, Kind::kU8, 0, nullptr},
+    {SOFTIB_NL_FLOW_SL, Kind::kU8, 0, nullptr},
+    {SOFTIB_NL_FLOW_FOLLOWS, Kind::kU32, 0, nullptr},
+    {SOFTIB_NL_FLOW_AHEAD_BYTES, Kind::kU32, 0, nullptr},
+    {},
+};
+
+inline constexpr Rule kTrafficRequestNestRules[] = {
+    {SOFTIB_NL_TRAFFIC_DURATION_NS, Kind::kU64, 0, nullptr},
+    {SOFTIB_NL_TRAFFIC_SEED, Kind::kU64, 0, nullptr},
+    {SOFTIB_NL_TRAFFIC_MOST_MBPS, Kind::kU32, 0, nullptr},
+    {SOFTIB_NL_TRAFFIC_PAYLOAD_BYTES, Kind::kU16, 0, nullptr},
+    {},
+};
+
+inline constexpr Rule kTrafficStartRules[] = {
+    {SOFTIB_NL_A_FLOW, Kind::kNest, 0, kFlowRequestNestRules},
+    {SOFTIB_NL_A_TRAFFIC, Kind::kNest, 0, kTrafficRequestNestRules},
+    {SOFTIB_NL_A_MORE, Kind::kFlag, 0, nullptr},
+    {},
+};
+
+inline constexpr Rule kTrafficStopRules[] = {
+    {},
+};
+
+inline constexpr Rule kTrafficGetRules[] = {
+    {},
+};
+
+inline constexpr Rule kFlowGetRules[] = {
+    {},
+};
+
 bool serve_fabric_get(Call& call);
 bool serve_node_get(Call& call);
 bool serve_port_get(Call& call);
@@ -576,6 +687,10 @@ bool serve_tables_get(Call& call);
 bool serve_function_set(Call& call);
 bool serve_host_fault_set(Call& call);
 bool serve_host_fault_get(Call& call);
+bool serve_traffic_start(Call& call);
+bool serve_traffic_stop(Call& call);
+bool serve_traffic_get(Call& call);
+bool serve_flow_get(Call& call);
 
 inline constexpr Command kCommands[] = {
     {SOFTIB_NL_CMD_FABRIC_GET, false, false, kFabricGetRules, serve_fabric_get},
@@ -603,6 +718,10 @@ inline constexpr Command kCommands[] = {
     {SOFTIB_NL_CMD_FUNCTION_SET, false, true, kFunctionSetRules, serve_function_set},
     {SOFTIB_NL_CMD_HOST_FAULT_SET, false, true, kHostFaultSetRules, serve_host_fault_set},
     {SOFTIB_NL_CMD_HOST_FAULT_GET, false, false, kHostFaultGetRules, serve_host_fault_get},
+    {SOFTIB_NL_CMD_TRAFFIC_START, false, true, kTrafficStartRules, serve_traffic_start},
+    {SOFTIB_NL_CMD_TRAFFIC_STOP, false, true, kTrafficStopRules, serve_traffic_stop},
+    {SOFTIB_NL_CMD_TRAFFIC_GET, false, false, kTrafficGetRules, serve_traffic_get},
+    {SOFTIB_NL_CMD_FLOW_GET, true, false, kFlowGetRules, serve_flow_get},
 };
 
 }  // namespace softib::control

@@ -3,6 +3,30 @@
 #include "control/server.hpp"
 
 namespace softib::control {
+namespace {
+
+// The rest of DEFAULTS, and then CLOCK.
+void put_timing(Writer& out, const softib_timing& timing, const softib_clock& clock) {
+  out.flag(SOFTIB_NL_DEFAULTS_TIMED, true)
+      .put(SOFTIB_NL_DEFAULTS_CREDITS, timing.credits)
+      .put(SOFTIB_NL_DEFAULTS_CABLE_NS, timing.cable_ns)
+      .put(SOFTIB_NL_DEFAULTS_SWITCH_NS, timing.switch_ns);
+  if (timing.steady) {
+    out.put(SOFTIB_NL_DEFAULTS_SLOWDOWN, timing.slowdown);
+  }
+  out.close()
+      .open(SOFTIB_NL_A_CLOCK)
+      .put(SOFTIB_NL_CLOCK_TIME_NS, clock.time_ns)
+      .put(SOFTIB_NL_CLOCK_WINDOW_NS, clock.window_ns)
+      .put(SOFTIB_NL_CLOCK_WAITED_NS, clock.waited_ns)
+      .put(SOFTIB_NL_CLOCK_PACKET_HOPS, clock.packet_hops)
+      .flag(SOFTIB_NL_CLOCK_BEHIND, clock.behind);
+  if (clock.paced) {
+    out.put(SOFTIB_NL_CLOCK_SLOWDOWN, timing.slowdown);
+  }
+}
+
+}  // namespace
 
 bool serve_fabric_get(Call& call) {
   softib_fabric_defaults defaults;
@@ -26,6 +50,9 @@ bool serve_fabric_get(Call& call) {
   }
   if (defaults.strict) {
     call.out.put(SOFTIB_NL_DEFAULTS_STRICT_SEED, defaults.strict_seed);
+  }
+  if (softib_clock clock; softib_fabric_query_clock(call.fabric(), &clock)) {
+    put_timing(call.out, defaults.timing, clock);
   }
   return call.send();
 }

@@ -7,6 +7,8 @@
 //   softib_control::pings_lock  the pings, and so their clients' lives; or else that of the events
 #pragma once
 
+#include <algorithm>
+
 #include "control/attributes.hpp"
 #include "control/capture.hpp"
 #include "control/subnet.hpp"
@@ -16,8 +18,13 @@ namespace softib::control {
 using OwnedBuilder =
     std::unique_ptr<softib_builder, Calling<softib_builder, softib_builder_destroy>>;
 
-struct StagedEdits {
-  Array<softib_edit> room;
+using OwnedTraffic =
+    std::unique_ptr<softib_traffic, Calling<softib_traffic, softib_traffic_destroy>>;
+
+// What a client has sent in requests with MORE.
+template <typename T>
+struct Staged {
+  Array<T> room;
   std::size_t count = 0;
 };
 
@@ -37,7 +44,10 @@ inline constinit LockClass pings_class{"softib_control_pings", {}};
 struct softib_session {
   softib::control::OwnedBuilder builder;
   softib::control::PciOptions pci;  // Of that fabric.
-  softib::control::StagedEdits edits;
+  softib::control::Staged<softib_edit> edits;
+  softib::control::Staged<softib_flow> flows;
+  std::uint32_t flows_generation = 0;  // Their nodes' numbers hold only in that.
+  softib::control::OwnedTraffic traffic;
   softib::Box<softib::control::Capture> capture;
 };
 
@@ -106,6 +116,31 @@ class Call : public Outcome {
     const std::uint32_t count = in.count(type);
     array = Array<T>::make(count, Alloc::kCommand);
     return array.size() == count || no_memory();
+  }
+
+  // Adds an element for each attribute of a type, up to so many in all, which a function reads.
+  template <typename T, typename Read>
+  bool stage(Staged<T>& staged, std::uint16_t type, std::size_t most, const char* whole,
+             const char* parts, Read read) {
+    const std::size_t total = staged.count + in.count(type);
+    if (total > most) {
+      return refuse(kInvalid, whole, " has at most ", most, " ", parts);
+    }
+    if (total > staged.room.size()) {
+      auto room = Array<T>::make(std::clamp(2 * staged.room.size(), total, most), Alloc::kCommand);
+      if (room.empty()) {
+        return no_memory();
+      }
+      std::copy_n(staged.room.begin(), staged.count, room.begin());
+      staged.room = std::move(room);
+    }
+    for (Attributes rest = in; const Attribute each = rest.take();) {
+      if (each.type == type &&
+          !read(*this, Attributes(each.payload), staged.room[staged.count++])) {
+        return false;
+      }
+    }
+    return true;
   }
 
   softib_control& server;

@@ -27,11 +27,15 @@ enum class DropReason : std::uint8_t {
   kNoLane,     // Its SL maps to VL15, or to a lane that is not operational.
   kOutboundPartition,
   kCableFull,
+  kHeadOfQueue,  // These three end a packet's wait in a timed fabric's switch.
+  kStalledLane,
+  kSwitchLifetime,
 
   // By the fabric, at the port that it came in by.
   kNotListening,  // Data, at a port that is not yet Armed.
   kLost,          // By a cable's fault.
   kBadCrc,
+  kOverrun,  // On a lane that the port has no buffer for.
   kInboundPartition,
   kNoRoute,
   kNoGroup,  // A multicast LID that the switch has no ports for.
@@ -42,8 +46,10 @@ enum class DropReason : std::uint8_t {
   kBadMad,
   kAgentBusy,  // Too many MADs wait for the agents; VL15Dropped or QP1Dropped counts it.
   kBadFrame,   // A remote cable's datagram, or the packet in it, is malformed.
+
+  kDeadlock,  // Nothing is dropped yet, but nothing moves until something is.
 };
 
-constexpr unsigned kDropReasons = static_cast<unsigned>(DropReason::kBadFrame) + 1;
+constexpr unsigned kDropReasons = static_cast<unsigned>(DropReason::kDeadlock) + 1;
 
 }  // namespace softib

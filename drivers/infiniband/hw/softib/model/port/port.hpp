@@ -97,9 +97,12 @@ class CaClient {
   virtual void port_changed(std::uint8_t port, bool active) = 0;
 
   // fabric.h documents these two. Neither sleeps, nor calls the provider.
-  virtual Error set_host_faults(const std::uint32_t* registration, const std::uint32_t* qp_creation,
-                                const std::uint32_t* qpn, softib_error* error) = 0;
-  [[nodiscard]] virtual softib_host_faults host_faults() const = 0;
+  virtual Error set_host_faults(const std::uint32_t* /*registration*/,
+                                const std::uint32_t* /*qp_creation*/, const std::uint32_t* /*qpn*/,
+                                softib_error* /*error*/) {
+    return Error::kUnsupported;
+  }
+  [[nodiscard]] virtual softib_host_faults host_faults() const { return {}; }
 
  protected:
   ~CaClient() = default;

@@ -17,6 +17,7 @@ enum class MadClass : std::uint8_t {
   kPerf = 0x04,
   kVendorPing = 0x09,
   kVendorInfo = 0x0a,
+  kCongestion = 0x21,
   kIbping = 0x32,
   kSubnDirected = 0x81,
 };
@@ -74,6 +75,15 @@ enum class Attr : std::uint16_t {
   kPortVlXmitTimeCong = 0x35,
   kPortXmitDataSl = 0x36,
   kPortRcvDataSl = 0x37,
+
+  kCongestionInfo = 0x11,
+  kCongestionKeyInfo = 0x12,
+  kCongestionLog = 0x13,
+  kSwitchCongestionSetting = 0x14,
+  kSwitchPortCongestionSetting = 0x15,
+  kCaCongestionSetting = 0x16,
+  kCongestionControlTable = 0x17,
+  kTimeStamp = 0x18,
 
   kGeneralInfo = 0x17,
 

@@ -11,6 +11,9 @@ namespace softib {
 
 enum class TrapNumber : std::uint16_t {
   kLinkStateChange = 128,
+  kLinkIntegrity = 129,
+  kBufferOverrun = 130,
+  kFlowControlWatchdog = 131,
   kLocalChange = 144,
   kSystemImageGuidChange = 145,
   kBadMKey = 256,
@@ -38,6 +41,13 @@ using NoticeDetails = std::array<std::uint8_t, Mad::kSmpDataBytes - sizeof(Notic
 
 struct LinkStateChangeDetails {
   Be16 lid;
+};
+
+// Of traps 129 to 131.
+struct LinkErrorDetails {
+  Be16 reserved;
+  Be16 lid;
+  std::uint8_t port;
 };
 
 struct LocalChangeDetails {

@@ -8,7 +8,7 @@
 namespace softib {
 
 // The top three bits of BTH:OpCode.
-enum class Service : std::uint8_t { kRc = 0, kUc = 1, kUd = 3 };
+enum class Service : std::uint8_t { kRc = 0, kUc = 1, kUd = 3, kCnp = 4 };
 
 // A set of services.
 constexpr std::uint8_t on(Service service) { return 1U << static_cast<unsigned>(service); }

@@ -35,7 +35,12 @@ Counted counters_for(DropReason reason, const Burst& burst) {
       return {SOFTIB_COUNTER_XMIT_DISCARDS, SOFTIB_COUNTER_NEIGHBOR_MTU_DISCARDS};
     case DropReason::kNoLane:
       return {SOFTIB_COUNTER_XMIT_DISCARDS};
+    case DropReason::kSwitchLifetime:
+      return {SOFTIB_COUNTER_XMIT_DISCARDS, SOFTIB_COUNTER_SW_LIFETIME_LIMIT_DISCARDS, kNone,
+              agent::Detail::kCongestionVl + burst.vl};
     case DropReason::kCableFull:
+    case DropReason::kHeadOfQueue:
+    case DropReason::kStalledLane:
       return {SOFTIB_COUNTER_XMIT_DISCARDS, SOFTIB_COUNTER_SW_HOQ_LIFETIME_LIMIT_DISCARDS, kNone,
               agent::Detail::kCongestionVl + burst.vl};
     case DropReason::kOutboundPartition:
@@ -48,6 +53,8 @@ Counted counters_for(DropReason reason, const Burst& burst) {
     case DropReason::kBadCrc:
       return {SOFTIB_COUNTER_RCV_ERRORS, SOFTIB_COUNTER_LOCAL_PHYSICAL_ERRORS, kNone,
               agent::Detail::kLane0Errors};
+    case DropReason::kOverrun:
+      return {SOFTIB_COUNTER_RCV_ERRORS, SOFTIB_COUNTER_BUFFER_OVERRUN_ERRORS};
     case DropReason::kWrongLid:
       return {SOFTIB_COUNTER_RCV_ERRORS, SOFTIB_COUNTER_MALFORMED_PACKET_ERRORS};
     case DropReason::kBadFrame:

@@ -45,9 +45,15 @@ constexpr auto kWordings = keyed<kReasons, Wording>({
     {Drop::kOutboundPartition, "outbound_partition",
      "P_Key %p from LID %s may not leave by this port"},
     {Drop::kCableFull, "cable_full", "the cable had no room for a packet from LID %s to LID %d"},
+    {Drop::kHeadOfQueue, "head_of_queue",
+     "a packet from LID %s to LID %d outlived the head-of-queue lifetime"},
+    {Drop::kStalledLane, "stalled_lane", "the lane is stalled, for a packet from LID %s to LID %d"},
+    {Drop::kSwitchLifetime, "switch_lifetime",
+     "a packet from LID %s to LID %d outlived the switch's lifetime"},
     {Drop::kNotListening, "not_listening", "the port is not yet Armed, for a packet from LID %s"},
     {Drop::kLost, "lost", "the cable lost a packet"},
     {Drop::kBadCrc, "bad_crc", "a packet arrived with a bad CRC"},
+    {Drop::kOverrun, "overrun", "a packet came on a lane that is not operational here"},
     {Drop::kInboundPartition, "inbound_partition",
      "P_Key %p from LID %s may not enter by this port"},
     {Drop::kNoRoute, "no_route", "no route to LID %d"},
@@ -61,6 +67,7 @@ constexpr auto kWordings = keyed<kReasons, Wording>({
     {Drop::kAgentBusy, "agent_busy", "too many MADs wait for the agents"},
     {Drop::kBadFrame, "bad_frame",
      "the cable's far end sent a malformed datagram, or one of another version"},
+    {Drop::kDeadlock, "deadlock", "VL %v is in a credit loop of %n cables"},
 
     {Fail::kBadOpcode, "bad_opcode", "invalid request: LID %d sent an opcode out of sequence"},
     {Fail::kQpLacksRight, "qp_lacks_right", "invalid request: the QP's access flags lack %r"},
@@ -156,6 +163,8 @@ Text& put_field(Text& text, char letter, const Incident& incident) {
       return text << Hex{incident.peer_qpn, 1};
     case 'k':
       return text << Hex{incident.key, 1};
+    case 'v':
+      return text << incident.key;
     case 'r':
       return text << right_name(incident.rights);
     case 'i':

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A drop, a QP's failure or a program's mistake, and the words for it.
+// A drop, a QP's failure, a program's mistake or a deadlock, and the words for it.
 #pragma once
 
 #include <array>
@@ -22,19 +22,20 @@ constexpr std::uint8_t reason_number(FailureReason reason) {
 
 // Drops that differ in nothing here are repeats of one incident.
 struct Incident {
-  enum class Kind : std::uint8_t { kDrop, kFailure, kMistake };
-  static constexpr unsigned kKinds = 3;
+  enum class Kind : std::uint8_t { kDrop, kFailure, kMistake, kDeadlock };
+  static constexpr unsigned kKinds = 4;
 
   bool operator==(const Incident&) const = default;
   [[nodiscard]] Kind kind() const {
     if (reason < kDropReasons) {
-      return Kind::kDrop;
+      return reason == reason_number(DropReason::kDeadlock) ? Kind::kDeadlock : Kind::kDrop;
     }
     return reason < reason_number(kFirstMistake) ? Kind::kFailure : Kind::kMistake;
   }
 
   std::uint64_t node_guid = 0;  // The node may have gone.
   std::uint8_t port = 0;
+  std::uint8_t next_port = 0;  // Of a deadlock.
   std::uint8_t reason = 0;
   KeyFault key_fault = KeyFault::kNone;
   std::uint16_t slid = 0;
@@ -42,9 +43,9 @@ struct Incident {
   std::uint16_t p_key = 0;
   std::uint32_t qpn = 0;  // Of a drop, the destination.
   std::uint32_t peer_qpn = 0;
-  std::uint32_t key = 0;  // Of a drop, the Q_Key.
+  std::uint32_t key = 0;  // Of a drop, the Q_Key; of a deadlock, the lane.
   std::uint32_t rights = 0;
-  std::uint64_t address = 0;
+  std::uint64_t address = 0;  // Of a deadlock, the GUID of the next node.
   std::uint64_t length = 0;
   std::uint64_t wr_id = 0;
   std::uint32_t pid = 0;

@@ -18,6 +18,9 @@ void publish(const Incident& incident, std::uint64_t count, softib_incident& mad
   made.port = incident.port;
   made.qp_failed = incident.kind() == Incident::Kind::kFailure;
   made.mistake = incident.kind() == Incident::Kind::kMistake;
+  made.deadlock = incident.kind() == Incident::Kind::kDeadlock;
+  made.next_guid = made.deadlock ? incident.address : 0;
+  made.next_port = incident.next_port;
   made.wr_id = incident.wr_id;
   made.process.pid = incident.pid;
   std::ranges::copy(incident.process, made.process.name);
@@ -107,6 +110,19 @@ void Journal::note_failure(Port& port, const Failure& failure) {
         .wr_id = failure.wr_id,
         .pid = failure.process.pid,
         .process = std::to_array(failure.process.name)},
+       1);
+}
+
+void Journal::note_deadlock(Port& port, std::uint8_t vl, const Port& next,
+                            std::uint32_t ring_length) {
+  note(port,
+       {.node_guid = port.node->guid,
+        .port = port.number,
+        .next_port = next.number,
+        .reason = reason_number(DropReason::kDeadlock),
+        .key = vl,
+        .address = next.node->guid,
+        .length = ring_length},
        1);
 }
 

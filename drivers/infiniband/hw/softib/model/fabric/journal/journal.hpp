@@ -18,6 +18,7 @@ class Journal : Immovable {
 
   void note_drop(Port& port, const Burst& burst, DropReason reason);
   void note_failure(Port& port, const Failure& failure);
+  void note_deadlock(Port& port, std::uint8_t vl, const Port& next, std::uint32_t ring_length);
 
   // The index is below SOFTIB_MAX_INCIDENTS. False if that place is empty.
   bool query(std::uint32_t index, softib_incident& found);

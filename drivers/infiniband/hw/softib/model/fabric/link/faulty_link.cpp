@@ -77,7 +77,11 @@ Fate FaultyLink::carry(const Port& from, const Burst& packet, std::uint8_t hops,
   return Fate::kHeldBack;
 }
 
-// Applies loss and corruption, and shows the result to the taps.
+Fate FaultyLink::strike(const Port& from, const Burst& packet) {
+  const Guard guard(lock_);
+  return damage(direction_from(from), packet);
+}
+
 Fate FaultyLink::damage(Direction& direction, const Burst& packet) {
   const Fate fate = direction.dice.draw(fault_);
   if (fate != Fate::kBadCrc && tap_count_ == 0) {

@@ -17,6 +17,7 @@ class FaultyLink final : public QueuedLink {
 
   std::uint32_t clear_run(const Port& from, std::uint32_t packets) override;
   Fate carry(const Port& from, const Burst& packet, std::uint8_t hops, Runner& runner) override;
+  Fate strike(const Port& from, const Burst& packet) override;
   void retrain(LinkDowned counting, std::uint64_t parting_reply) override;
   void close() override;
 

@@ -39,8 +39,13 @@ class QueuedLink : public Link {
   QueuedLink* queued() override { return this; }
   void close() override { flap_work_.stop(); }
 
-  // Needs the fabric's mutex.
+  // Applies loss and corruption to a packet, and shows the result to the taps. It holds nothing
+  // back, which a timed fabric does itself.
+  virtual Fate strike(const Port& /*from*/, const Burst& /*packet*/) { return Fate::kAcross; }
+
+  // These two need the fabric's mutex.
   void set_fault(const softib_fault& fault);
+  [[nodiscard]] std::uint64_t delay_ns() const { return fault_.delay_ns; }
   // False if it has all the taps that it can.
   [[nodiscard]] bool add_tap(softib_tap& tap);
   void remove_tap(softib_tap& tap);

@@ -7,18 +7,15 @@
 #include "base/flatten.hpp"
 #include "fabric/journal/drop.hpp"
 #include "fabric/link/link.hpp"
+#include "fabric/switch/checks.hpp"
 #include "fabric/switch/mad_packet.hpp"
 #include "fabric/switch/mailroom.hpp"
+#include "fabric/time/backlog.hpp"
 
 namespace softib::fabric {
 namespace {
 
 using agent::SwitchState;
-
-[[gnu::noinline]] bool refuse_at(Port& port, const Burst& burst, DropReason reason) {
-  drop(port, burst, reason);
-  return false;
-}
 
 [[gnu::cold]] bool is_parting_reply(Port& out, const Burst& burst) {
   const std::uint64_t awaited = out.parting_reply.get();
@@ -29,34 +26,20 @@ using agent::SwitchState;
   return true;
 }
 
-bool exceeds_mtu(const Port& out, const Burst& burst) {
-  return burst.longest_payload() > mtu_bytes(out.neighbor_mtu.get());
-}
-
 // The link layer's checks of what is about to leave, which also choose its lane.
 [[gnu::always_inline]] inline bool may_leave(Port& out, std::uint8_t input, Burst& burst) {
+  if (burst.vl != kManagementVl) {
+    return data_may_leave(out, input, burst);
+  }
   if (exceeds_mtu(out, burst)) [[unlikely]] {
     return refuse_at(out, burst, DropReason::kTooLong);
   }
-  if (burst.vl == kManagementVl) {
-    return out.state.get() != PortState::kDown || is_parting_reply(out, burst) ||
-           refuse_at(out, burst, DropReason::kNotActive);
-  }
-  const rules::Refusal refusal = rules::leave(out, input, burst.sl, burst.p_key, burst.vl);
-  if (!refusal) [[likely]] {
-    return true;
-  }
-  return refusal == DropReason::kNoLane && out.node->is_switch()
-             ? refuse_at(out.node->port(input), burst, DropReason::kNoSwitchLane)
-             : refuse_at(out, burst, *refusal);
+  return out.state.get() != PortState::kDown || is_parting_reply(out, burst) ||
+         refuse_at(out, burst, DropReason::kNotActive);
 }
 
 [[gnu::always_inline]] inline bool may_enter(Port& in, const Burst& burst) {
-  if (burst.vl == kManagementVl) {
-    return true;
-  }
-  const rules::Refusal refusal = rules::enter(in, burst.p_key);
-  return !refusal || refuse_at(in, burst, *refusal);
+  return burst.vl == kManagementVl || data_may_enter(in, burst);
 }
 
 agent::Traffic traffic_of(const Burst& burst) {
@@ -123,6 +106,17 @@ class Walk {
       flood(in, burst, hops);
     } else if (Port* out = relay(in, burst)) {
       unicast({out, in.number, hops}, burst);
+    }
+  }
+
+  // The end port checks the DLID. It is the port of arrival, but on a switch.
+  void accept(Port& in, const agent::ManagedPort& end, const Burst& burst) {
+    const bool addressed =
+        burst.vl == kManagementVl ? burst.dlid == kPermissiveLid : is_multicast_lid(burst.dlid);
+    if (end.owns(burst.dlid) || addressed) [[likely]] {
+      deliver(in, burst);
+    } else {
+      drop(in, burst, DropReason::kWrongLid);
     }
   }
 
@@ -218,17 +212,6 @@ class Walk {
       return out;
     }
     return nullptr;
-  }
-
-  // The end port checks the DLID. It is the port of arrival, but on a switch.
-  void accept(Port& in, const Port& end, const Burst& burst) {
-    const bool addressed =
-        burst.vl == kManagementVl ? burst.dlid == kPermissiveLid : is_multicast_lid(burst.dlid);
-    if (end.owns(burst.dlid) || addressed) [[likely]] {
-      deliver(in, burst);
-    } else {
-      drop(in, burst, DropReason::kWrongLid);
-    }
   }
 
   void deliver(Port& in, const Burst& burst) {
@@ -337,6 +320,24 @@ class Walk {
   return packets;
 }
 
+// SMPs take no time, and neither does what never leaves its port.
+timed::Timeline* timeline_for(const Port& port, const Burst& burst) {
+  return burst.vl != kManagementVl && !port.owns(burst.dlid) ? port.node->shared().timeline
+                                                             : nullptr;
+}
+
+[[gnu::noinline]] std::uint32_t transmit_in_time(timed::Timeline& timeline, Port& port,
+                                                 const Burst& burst, Sender& sender,
+                                                 Runner& runner) {
+  const std::uint32_t taken = timed::Backlog::transmit(timeline, port, burst, sender);
+  if (is_multicast_lid(burst.dlid) && rules::sends_data(port)) {
+    for (std::uint32_t i = 0; i < taken; ++i) {
+      end_way(port, burst.slice(i, 1), runner);
+    }
+  }
+  return taken;
+}
+
 }  // namespace
 
 unsigned next_member(const Node& node, std::uint16_t mlid, std::uint8_t input, unsigned from) {
@@ -366,12 +367,25 @@ unsigned next_member(const Node& node, std::uint16_t mlid, std::uint8_t input, u
 }
 
 void send_from(Port& port, Burst& burst, Runner& runner, Parcel* carrier) {
+  if (timed::Timeline* timeline = timeline_for(port, burst)) [[unlikely]] {
+    if (port.number == 0) {
+      count_sent(port, burst);
+    }
+    return timeline->send(port, burst);
+  }
   Walk(runner, carrier).start(port, burst);
+}
+
+[[gnu::noinline]] void end_way(Port& in, const Burst& packet, Runner& runner) {
+  Walk(runner, nullptr).accept(in, in.node->end_port(in.number), packet);
 }
 
 std::uint32_t transmit(Port& port, Burst& burst, Sender& sender, Runner& runner) {
   if (port.node->shared().delaying_links.load(std::memory_order_relaxed) != 0 &&
       !port.owns(burst.dlid)) [[unlikely]] {
+    if (timed::Timeline* timeline = timeline_for(port, burst)) {
+      return transmit_in_time(*timeline, port, burst, sender, runner);
+    }
     const std::uint32_t admitted = admitted_packets(&port, 0, burst, sender);
     if (admitted == 0) {
       return 0;

@@ -28,6 +28,9 @@ void discard_for_want_of_room(Port& port, const Burst& packet);
 // Takes a packet on that a cable has held back, after so many hops.
 void arrive(Port& port, Burst& packet, std::uint8_t hops, Runner& runner);
 
+// Gives a packet that has come in by a port to that node's adapter or agents.
+void end_way(Port& in, const Burst& packet, Runner& runner);
+
 // The first port from a number on that a switch copies a multicast packet to, or 0.
 unsigned next_member(const Node& node, std::uint16_t mlid, std::uint8_t input, unsigned from);
 

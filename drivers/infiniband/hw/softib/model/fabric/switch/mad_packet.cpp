@@ -4,16 +4,12 @@
 #include "agent/transactions.hpp"
 
 namespace softib::fabric {
-namespace {
 
-// The key that a port sends with in a partition: as a full member only if it is one.
 std::uint16_t own_p_key(const Port& port, std::uint16_t p_key) {
   const auto full = static_cast<std::uint16_t>(p_key | kFullMember);
   const bool is_full = port.find_p_key([&](std::uint16_t key) { return key == full; }) != 0;
   return is_full ? full : full & ~kFullMember;
 }
-
-}  // namespace
 
 Burst mad_burst(const Port& from, const agent::MadAddress& to, const Mad& mad,
                 const Extent& extent) {

@@ -8,6 +8,9 @@
 
 namespace softib::fabric {
 
+// The key that a port sends with in a partition: as a full member only if it is one.
+std::uint16_t own_p_key(const Port& port, std::uint16_t p_key);
+
 inline bool is_mad(const Burst& burst) {
   return burst.service == Service::kUd && burst.packets == 1 &&
          burst.payload.length() == sizeof(Mad);

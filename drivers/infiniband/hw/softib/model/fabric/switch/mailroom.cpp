@@ -140,7 +140,7 @@ void Parcel::take_gmp(Runner& runner) {
   Node& node = *port_->node;
   agent::Call call{node, request, mad_, port_->number, packet_.slid, false};
   const Guard guard(node.common->mutex);
-  return agent::serve(agent::agent_for(request), call);
+  return agent::serve(agent::agent_for(node, request), call);
 }
 
 // Sends an SMP on, or drops it.

@@ -15,6 +15,7 @@
 #include "fabric/link/delay_queue.hpp"
 #include "fabric/link/link.hpp"
 #include "fabric/switch/forward.hpp"
+#include "fabric/time/backlog.hpp"
 #include "fabric/topology/fabric.hpp"
 
 namespace softib::fabric {
@@ -35,7 +36,23 @@ SOFTIB_FLATTEN std::uint32_t AttachedCa::AttachedPort::transmit(Burst& burst, Se
   return fabric::transmit(*port, burst, sender, runner);
 }
 
-void AttachedCa::AttachedPort::unpark(Sender& sender) { DelayQueue::unpark(sender); }
+void AttachedCa::AttachedPort::unpark(Sender& sender) {
+  timeline != nullptr ? timed::Backlog::forget(*timeline, sender) : DelayQueue::unpark(sender);
+}
+
+std::uint64_t AttachedCa::AttachedPort::time_ns() const {
+  return timeline != nullptr ? timeline->time_ns() : now_ns();
+}
+
+std::uint64_t AttachedCa::AttachedPort::wall_time_of(std::uint64_t deadline_ns) const {
+  return timeline != nullptr ? timeline->wall_time_of(deadline_ns) : deadline_ns;
+}
+
+void AttachedCa::AttachedPort::count_qps(int change) {
+  if (timeline != nullptr) {
+    timeline->count_qps(change);
+  }
+}
 
 void AttachedCa::AttachedPort::drop(const Burst& burst, DropReason reason, Runner& /*runner*/) {
   fabric::drop(*port, burst, reason);
@@ -55,6 +72,7 @@ AttachedCa* AttachedCa::attach(Node& node) {
   }
   for (Port& port : node.all_ports()) {
     ca->ports_[port.number - 1].port = &port;
+    ca->ports_[port.number - 1].timeline = node.shared().timeline;
     ca->refresh(port.number);
   }
   node.attached = ca.release();
@@ -209,13 +227,13 @@ Error AttachedCa::modify_port(std::uint8_t number, const softib_hw_port_modify& 
 softib_hw_mad_result AttachedCa::mad_ifc(const softib_hw_mad_source& source, const void* request,
                                          void* reply) {
   const Mad mad = *static_cast<const Mad*>(request);
-  if (agent::is_for_software(mad)) {
+  if (agent::is_for_software(node_, mad)) {
     return SOFTIB_MAD_UNHANDLED;
   }
   agent::Call call{node_,       mad,         *static_cast<Mad*>(reply),
                    source.port, source.slid, source.ignore_mkey};
   const Guard guard(node_.common->mutex);
-  return agent::serve(agent::agent_for(mad), call) ? SOFTIB_MAD_REPLY : SOFTIB_MAD_CONSUMED;
+  return agent::serve(agent::agent_for(node_, mad), call) ? SOFTIB_MAD_REPLY : SOFTIB_MAD_CONSUMED;
 }
 
 }  // namespace softib::fabric

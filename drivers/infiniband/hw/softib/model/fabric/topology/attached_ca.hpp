@@ -40,8 +40,12 @@ class AttachedCa final : public Ca {
     void unpark(Sender& sender) override;
     void drop(const Burst& burst, DropReason reason, Runner& runner) override;
     void report(const Failure& failure) override;
+    [[nodiscard]] std::uint64_t time_ns() const override;
+    [[nodiscard]] std::uint64_t wall_time_of(std::uint64_t deadline_ns) const override;
+    void count_qps(int change) override;
 
     Port* port = nullptr;
+    timed::Timeline* timeline = nullptr;
     bool active = false;
   };
 

@@ -3,6 +3,8 @@
 
 #include <bit>
 
+#include "fabric/time/timeline.hpp"
+
 namespace softib::fabric {
 namespace {
 
@@ -21,6 +23,28 @@ Error check_range(const char* what, std::uint32_t value, std::uint32_t least, st
   return value >= least && value <= most
              ? Error::kNone
              : invalid(error, what, " must be from ", least, " to ", most, ", not ", value);
+}
+
+Error complete_timing(softib_timing& timing, softib_error* error) {
+  if (!timing.enabled) {
+    return (timing.slowdown | timing.credits | timing.cable_ns | timing.switch_ns) == 0
+               ? Error::kNone
+               : invalid(error, "only a timed fabric has a slowdown, credits and latencies");
+  }
+  timing.steady = timing.slowdown != 0;
+  fill_in(timing.slowdown, SOFTIB_DEFAULT_SLOWDOWN);
+  fill_in(timing.credits, SOFTIB_DEFAULT_CREDITS);
+  fill_in(timing.cable_ns, SOFTIB_DEFAULT_CABLE_NS);
+  fill_in(timing.switch_ns, SOFTIB_DEFAULT_SWITCH_NS);
+  return failed(check_range("the slowdown", timing.slowdown, 1, SOFTIB_MAX_SLOWDOWN, error)) ||
+                 failed(check_range("a lane's credits", timing.credits, SOFTIB_MIN_CREDITS,
+                                    SOFTIB_MAX_CREDITS, error)) ||
+                 failed(check_range("a cable's latency in ns", timing.cable_ns, 1,
+                                    SOFTIB_MAX_LATENCY_NS, error)) ||
+                 failed(check_range("a switch's latency in ns", timing.switch_ns, 1,
+                                    SOFTIB_MAX_LATENCY_NS, error))
+             ? Error::kInvalid
+             : Error::kNone;
 }
 
 }  // namespace
@@ -54,7 +78,8 @@ Error Fabric::complete(softib_fabric_defaults& defaults, softib_error* error) {
       failed(
           check_range("the multicast table's size", defaults.mft_size, 32, kMaxMftSize, error)) ||
       failed(check_range("the number of a switch port's P_Keys", defaults.switch_pkeys, 1,
-                         SOFTIB_PKEY_TABLE_SIZE, error))) {
+                         SOFTIB_PKEY_TABLE_SIZE, error)) ||
+      failed(complete_timing(defaults.timing, error))) {
     return Error::kInvalid;
   }
   return check_rate({defaults.width, defaults.speed}, error);
@@ -66,6 +91,17 @@ Fabric::Fabric(const softib_fabric_defaults& defaults) : Shared(&journal_), defa
   switch_p_keys = defaults.switch_pkeys;
   mtu_cap = static_cast<std::uint8_t>(std::bit_width(defaults.mtu / mtu_bytes(kMtu256)));
   vl_cap = static_cast<std::uint8_t>(std::bit_width(defaults.data_vls - 1U) + 1);
+}
+
+Fabric::~Fabric() { SOFTIB_CHECK(node_count_ == 0); }
+
+bool Fabric::start_clock() {
+  if (defaults_.timing.enabled) {
+    timeline_ = make_box<timed::Timeline>(Alloc::kCommand, defaults_.timing);
+    timeline = timeline_.get();
+    ++delaying_links;
+  }
+  return !defaults_.timing.enabled || timeline != nullptr;
 }
 
 }  // namespace softib::fabric

@@ -5,12 +5,14 @@
 //   Fabric::mutex        what the agents manage, and links going down and up. It sleeps, so the
 //                        data path reads atomic fields instead. A runner may wait for it on behalf
 //                        of storage, so nothing under it allocates but with Alloc::kNoIo.
+//   Timeline::lock_      all that moves in a timed fabric. Any of the rest may be taken under it,
+//                        and so may a QP's lock and that of a congestion log
 //   QueuedLink::lock_    a link's fault, taps, held packets and parked senders
 //   Mailroom::lock_      parcels that wait for a worker
 //   Transactions::lock_  a node's requests and traps
 //   Journal::lock_       recent incidents; also taken under a QP's lock
-// The spinning locks never nest, and none is held while a burst is delivered. The list of nodes and
-// the indices of GUIDs need none: only the callers of fabric.h use them, and those take turns.
+// Those four never nest, and no spinning lock is held while a burst is delivered. The list of nodes
+// and the indices of GUIDs need none: only the callers of fabric.h use them, and those take turns.
 #pragma once
 
 #include <softib/fabric.h>
@@ -34,7 +36,9 @@ class Fabric : public softib_fabric, public Shared {
 
   // With no nodes, which is also how it must end. The defaults are complete.
   explicit Fabric(const softib_fabric_defaults& defaults);
-  ~Fabric() { SOFTIB_CHECK(node_count_ == 0); }
+  ~Fabric();
+  // Before its first node. False if memory runs out.
+  [[nodiscard]] bool start_clock();
 
   [[nodiscard]] const softib_fabric_defaults& defaults() const { return defaults_; }
   [[nodiscard]] Nodes nodes() const { return nodes_.span().first(node_count_); }
@@ -51,6 +55,7 @@ class Fabric : public softib_fabric, public Shared {
   softib_fabric_defaults defaults_;
   Journal journal_;
   Mailroom mailroom_;
+  Box<timed::Timeline> timeline_;
   Array<Node*> nodes_;  // Those that an update is adding follow the others.
   std::uint32_t node_count_ = 0;
   std::uint32_t end_port_count_ = 0;

@@ -5,6 +5,7 @@
 #include "fabric/link/link.hpp"
 #include "fabric/switch/forward.hpp"
 #include "fabric/switch/mad_packet.hpp"
+#include "fabric/time/timeline.hpp"
 #include "fabric/topology/attached_ca.hpp"
 
 namespace softib::fabric {
@@ -12,6 +13,9 @@ namespace softib::fabric {
 void LiveNode::port_programmed(agent::ManagedPort& port) {
   if (attached != nullptr) {
     attached->refresh(port.number);
+  }
+  if (timed::Timeline* timeline = shared().timeline) {
+    timeline->configure(static_cast<Port&>(port));
   }
   if (agent::Transactions* pending = transactions()) {
     pending->reconsider();
@@ -35,8 +39,13 @@ agent::Counters& LiveNode::settled_counters(agent::ManagedPort& managed) {
     port.sent.settle(port.counters, peer->counters);
     peer->sent.settle(peer->counters, port.counters);
   }
+  if (timed::Timeline* timeline = shared().timeline) {
+    timeline->settle(port);
+  }
   return port.counters;
 }
+
+std::uint64_t LiveNode::time_ns() const { return shared().timeline->time_ns(); }
 
 void LiveNode::send(std::uint8_t number, const agent::MadAddress& to, const Mad& mad) {
   Port& from = port(number);

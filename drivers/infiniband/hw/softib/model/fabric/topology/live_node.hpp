@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fabric/switch/mailroom.hpp"
+#include "fabric/time/outlet.hpp"
 #include "fabric/topology/node.hpp"
 
 namespace softib::fabric {
@@ -16,9 +17,12 @@ class LiveNode final : public Node {
   void reset_link(agent::ManagedPort& managed, agent::LinkReset how, const Mad& cause) override;
   agent::Counters& settled_counters(agent::ManagedPort& managed) override;
   void send(std::uint8_t number, const agent::MadAddress& to, const Mad& mad) override;
+  [[nodiscard]] std::uint64_t time_ns() const override;
   void take_mad(Port& in, const Burst& burst, Runner& runner, Parcel* carrier) override {
     mailroom_.receive(in, burst, runner, carrier);
   }
+
+  Box<timed::Outlets> timed_parts;
 
  private:
   Mailroom& mailroom_;

@@ -19,12 +19,18 @@ class Link;
 class Node;
 class Parcel;
 
+namespace timed {
+class Timeline;
+struct Outlet;
+}  // namespace timed
+
 // What each node needs of its fabric.
 struct Shared : agent::Common {
   explicit Shared(Journal* its_journal) : journal(*its_journal) {}
 
   Journal& journal;
-  // While no link holds packets back, no sender needs to ask for room.
+  timed::Timeline* timeline = nullptr;  // Of a timed fabric.
+  // While no link holds packets back, no sender needs to ask for room. A timeline counts as one.
   std::atomic<int> delaying_links{};
   Relaxed<std::uint32_t> port_total;
 };
@@ -59,8 +65,9 @@ class Node : public agent::ManagedNode, public Listed<Node> {
     return is_switch() ? all_ports().first(1) : all_ports();
   }
 
-  Array<Port> ports;           // From first_port() on.
-  Published<CaClient> client;  // Of a CA whose adapter is on.
+  Array<Port> ports;                 // From first_port() on.
+  timed::Outlet* outlets = nullptr;  // Likewise, in a timed fabric.
+  Published<CaClient> client;        // Of a CA whose adapter is on.
   AttachedCa* attached = nullptr;
   std::uint32_t index = 0;
   Stage stage = Stage::kArriving;

@@ -115,6 +115,12 @@ Error Update::add_node(const softib_node_record& record, softib_error* error) {
   node->common = &fabric_;
   node->index = node_count_;
   fill(*node, record);
+  if (fabric_.timeline != nullptr) {
+    node->timed_parts = make_box<timed::Outlets>(Alloc::kCommand);
+    if (!node->timed_parts || !node->timed_parts->make(*node, fabric_.defaults().timing)) {
+      return no_memory(error);
+    }
+  }
   touch(*node);
   fabric_.node_guids_.add(record.guid, node.get());
   fabric_.nodes_[node_count_++] = node.release();

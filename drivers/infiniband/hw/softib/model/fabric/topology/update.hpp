@@ -50,6 +50,7 @@ class Update : Immovable {
   void uncable(Port& port);
   void give_guids();
   void take_links_out();
+  void take_packets_out();
   void put_links_in();
   void power_on(Node& node) const;
   static void alter(Node& node);

@@ -4,6 +4,7 @@
 
 #include "agent/events.hpp"
 #include "agent/identity.hpp"
+#include "fabric/time/timeline.hpp"
 #include "fabric/topology/live_node.hpp"
 #include "fabric/topology/rates.hpp"
 #include "fabric/topology/update.hpp"
@@ -17,6 +18,9 @@ void Update::apply() {
   }
   if (links_go_) {
     take_links_out();
+  }
+  if (fabric_.timeline != nullptr && leaving_count_ != 0) {
+    take_packets_out();
   }
   put_links_in();
 
@@ -70,6 +74,16 @@ void Update::take_links_out() {
   while (old_links != nullptr) {
     Destroy()(std::exchange(old_links, old_links->next_to_go));
   }
+}
+
+void Update::take_packets_out() {
+  each_node([this](Node& node) {
+    if (node.goes) {
+      fabric_.timeline->forget(node);
+    }
+  });
+  fabric_.timeline->sweep();
+  softib_os_wait_for_readers();
 }
 
 void Update::put_links_in() {
