@@ -140,7 +140,7 @@ test_ibsysstat_reaches_its_own_server() {
 	expect_output "^$HOSTNAME" ibsysstat "$lid1" host
 }
 
-test_the_congestion_tools_are_told_that_there_is_none() {
+test_the_congestion_tools_are_told_that_an_untimed_fabric_has_none() {
 	expect_failure 'failed' ibccquery CongestionInfo "$switch_lid"
 	expect_failure 'failed' ibccconfig CongestionKeyInfo "$switch_lid" 0 0 0 0
 }

@@ -34,6 +34,7 @@ add_library(softib_topology STATIC
   topology/settings.cpp
   topology/stray.cpp
   topology/strict.cpp
+  topology/timing.cpp
   topology/topology.cpp
   topology/writer.cpp
   units.cpp)
@@ -60,6 +61,7 @@ add_library(softib_cli STATIC
   commands/run.cpp
   commands/routes.cpp
   commands/subnet.cpp
+  commands/traffic.cpp
   commands/update.cpp
   commands/wait.cpp
   commands/watch.cpp
@@ -70,6 +72,7 @@ add_library(softib_cli STATIC
   control/records.cpp
   control/snapshot.cpp
   control/socket.cpp
+  control/traffic.cpp
   control/transport.cpp
   control/unix_socket.cpp
   draw/dragonfly.cpp
@@ -108,6 +111,8 @@ add_library(softib_cli STATIC
   routes/tables.cpp
   routes/trace.cpp
   topology/select.cpp
+  traffic/congestion.cpp
+  traffic/flows.cpp
   update/addresses.cpp
   update/changes.cpp
   update/edits.cpp
@@ -120,7 +125,8 @@ add_library(softib_cli STATIC
   view/reports.cpp
   view/routes.cpp
   view/routes_json.cpp
-  view/table.cpp)
+  view/table.cpp
+  view/traffic.cpp)
 softib_unite(softib_cli)
 target_include_directories(softib_cli PRIVATE ${PROJECT_SOURCE_DIR}/include/uapi)
 # The rules of forwarding are the model's own headers. Both have a control/, and ours comes first.

@@ -57,6 +57,7 @@ _softib_argument() {
 		_softib_offer < <(_softib_ports)
 		[[ ${COMPREPLY[0]-} == */* ]] || compopt -o nospace 2>/dev/null
 		;;
+	traffic:*) _softib_offer < <(_softib_nodes) && compopt -o nospace 2>/dev/null ;;
 	link:1) _softib_offer <<<$'up\ndown' ;;
 	counter:*)
 		_softib_offer < <("${COMP_WORDS[0]}" counter "${arguments[0]//\\/}" 2>/dev/null | sed 's/:.*/=/')
@@ -78,7 +79,7 @@ _softib() {
 			# The second word of --path is a node too.
 			[[ $word == = ]] || if [[ $option == --path ]]; then option=--around; else option=''; fi
 		elif [[ $word == -?* ]]; then
-			[[ $word =~ ^--(json|clear|counts|ipoib|no-sm|version|update|dry-run|all|load|loop|pci|pci-ids|fall-off|strict|mistakes)$ ]] || option=$word
+			[[ $word =~ ^--(json|clear|counts|ipoib|no-sm|version|update|dry-run|all|load|loop|pci|pci-ids|fall-off|strict|mistakes|timed|congestion)$ ]] || option=$word
 		elif [[ ${#path[@]} == 0 || ${path[*]} == generate ]]; then
 			path+=("$word")
 		else

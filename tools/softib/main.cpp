@@ -19,6 +19,7 @@
 #include "commands/routes.hpp"
 #include "commands/run.hpp"
 #include "commands/subnet.hpp"
+#include "commands/traffic.hpp"
 #include "commands/update.hpp"
 #include "commands/watch.hpp"
 #include "error.hpp"
@@ -70,6 +71,16 @@ class Command {
 
   CLI::Option* flag(const char* names, bool& value, const char* help) {
     return app_->add_flag(names, value, help);
+  }
+
+  void timing_options(TimingOptions& timing) {
+    flag("--timed", timing.enabled, "Links have real rates, credits and lanes, in virtual time");
+    for (const TimingOption& each : kTimingOptions) {
+      app_->add_option_function<std::string>(
+              each.name, [&each, &timing](const std::string& word) { each.parse(word, timing); },
+              each.help)
+          ->type_name(each.is_time ? "T" : "N");
+    }
   }
 
   // The default is 4xHDR, or else `otherwise`.
@@ -167,6 +178,7 @@ void add_load_options(Command<Options>& command, LoadOptions& load) {
                "Adapters forgive nothing that hardware may punish, and name mistakes");
   command.optional_number("--seed", load.defaults.strict.seed,
                           "With --strict: the same seed gives the same choices [1]", 0);
+  command.timing_options(load.defaults.timing);
   command.number("--mtu", load.defaults.mtu_bytes, "MTU of each port, in bytes [4096]", 256, 4096);
   command.number("--vls", load.defaults.data_vls, "Data lanes: 1, 2, 4, 8 or 15 [8]", 1, 15);
   command.number("--lft-size", load.defaults.lft_size, "Unicast LIDs in a switch's table [49152]");
@@ -431,6 +443,25 @@ void add_capture_and_ping(CLI::App& app) {
   ping.flag("--json", ping->json, kJsonHelp);
 }
 
+void add_traffic(CLI::App& app) {
+  Command<TrafficOptions> traffic(app, "traffic", "Send synthetic flows across a timed fabric",
+                                  "  softib traffic node1:node5 node2:node5 node3:node4:1\n"
+                                  "  softib traffic --pattern permutation --for 1ms --json\n"
+                                  "  softib traffic --pattern incast --hosts 'node[1-8]'\n"
+                                  "  softib traffic node3:softib1 --rate 50 --for 1h &");
+  traffic.argument("FLOW", traffic->flows, "FROM:TO or FROM:TO:SL, between CAs, attached or not");
+  traffic.option("--pattern", "NAME", traffic->pattern,
+                 "permutation, incast (to the first host), all-to-all or ring-all-reduce");
+  traffic.option("--hosts", "NODES", traffic->hosts, "Those of the pattern [all that are Active]");
+  traffic.option("--for", "T", traffic->duration, "Virtual time, from 1us to 1h; Ctrl-C ends it");
+  traffic.optional_number("--sl", traffic->sl, "Of flows that have none [the SA's]", 0, 15);
+  traffic.number("--size", traffic->size_bytes, "Payload of each packet [the MTU]", 1, 4096);
+  traffic.option("--rate", "GBPS", traffic->gbps, "The most that each flow sends [no limit]");
+  traffic.number("--seed", traffic->seed, "The same seed gives the same result", 0);
+  traffic.number("--top", traffic->top, "Lines of each list");
+  traffic.flag("--json", traffic->json, kJsonHelp);
+}
+
 void add_draw(CLI::App& app) {
   Command<DrawOptions> draw(app, "draw", "Draw the fabric, or a topology file, with Graphviz",
                             "  softib draw -o fabric.svg\n"
@@ -453,6 +484,8 @@ void add_draw(CLI::App& app) {
       ->default_str("");
   draw.flag("--load", draw->load, "Colour each cable by the paths that cross it");
   draw.flag("--loop", draw->loop, "Draw a credit loop; fail if there is none");
+  draw.flag("--congestion", draw->congestion,
+            "Draw the ports that have waited since the last traffic began, and the roots");
 }
 
 void add_other_commands(CLI::App& app) {
@@ -471,6 +504,7 @@ void add_other_commands(CLI::App& app) {
   add_watch(app);
   add_why(app);
   add_routes(app);
+  add_traffic(app);
   add_capture_and_ping(app);
 }
 

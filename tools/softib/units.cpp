@@ -58,6 +58,16 @@ std::string format_probability(std::uint32_t ppb) { return fmt::format("{:g}%", 
 
 std::string exact_probability(std::uint32_t ppb) { return fmt::format("{}%", ppb / 1e7); }
 
+std::uint32_t parse_gbps_as_mbps(std::string_view text) {
+  constexpr std::array<std::string_view, 5> kUnits{"", "G", "Gb/s", "Gbit/s", "Gbps"};
+  const auto quantity = parse_quantity(text);
+  if (!quantity || quantity->value < 0.001 || quantity->value > 1e6 ||
+      std::ranges::count(kUnits, quantity->unit) == 0) {
+    throw UsageError("\"{}\" is no rate; give Gb/s, from 0.001 on, as in 25", printable(text));
+  }
+  return static_cast<std::uint32_t>(std::lround(quantity->value * 1000));
+}
+
 std::uint64_t parse_duration_ns(std::string_view text) {
   if (const auto quantity = parse_quantity(text)) {
     if (quantity->value == 0 && quantity->unit.empty()) {

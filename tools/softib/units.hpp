@@ -16,6 +16,9 @@ std::string format_probability(std::uint32_t ppb);
 // With all the digits that it takes to read it back.
 std::string exact_probability(std::uint32_t ppb);
 
+// "25", "0.5G" or "25Gb/s". Throws UsageError.
+std::uint32_t parse_gbps_as_mbps(std::string_view text);
+
 // A number and one of ns, us, ms, s, m and h. Throws UsageError.
 std::uint64_t parse_duration_ns(std::string_view text);
 // Likewise, or a number of seconds, as for softib-vm and timeout(1).

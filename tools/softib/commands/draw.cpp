@@ -5,15 +5,19 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 #include <utility>
 
 #include "commands/files.hpp"
 #include "commands/routes.hpp"
+#include "commands/traffic.hpp"
 #include "draw/draw.hpp"
 #include "error.hpp"
 #include "output.hpp"
 #include "text.hpp"
 #include "topology/select.hpp"
+#include "units.hpp"
+#include "view/traffic.hpp"
 
 namespace softib::cli {
 namespace {
@@ -45,10 +49,14 @@ picture::Request request_of(const DrawOptions& options) {
   using picture::Layout;
   const auto layout =
       choice<Layout>("--layout", options.layout, {"auto", "tiers", "groups", "matrix"});
-  const bool routed = options.loop || !options.path.empty();
-  if ((options.loop && !options.path.empty()) || (routed && options.around)) {
+  const int routes = (options.loop ? 1 : 0) + (options.path.empty() ? 0 : 1);
+  if (routes + (options.around ? 1 : 0) > 1) {
     throw UsageError("choose one of --path, --loop and --around");
   }
+  if (options.congestion && (routes != 0 || options.around || options.load)) {
+    throw UsageError("--congestion goes with none of --path, --loop, --around and --load");
+  }
+  const bool routed = routes != 0 || options.congestion;
   if (routed && layout != Layout::kAuto && layout != Layout::kTiers) {
     throw UsageError("--layout {} has no line for each hop; leave it out", options.layout);
   }
@@ -123,6 +131,36 @@ picture::Route route_of(const Tables& tables, const std::vector<CreditLoop>& loo
   return route;
 }
 
+// Arrows lead from the ports that wait towards the roots.
+picture::Route route_of(const Topology& live, const VirtualClock& clock) {
+  using picture::Tone;
+  constexpr std::size_t kMostOfEach = 48;
+  constexpr double kLeastWait = 0.05;
+  Congestion congestion(live, clock.window_ns);
+  std::erase_if(congestion.waiting, [](const PortShare& each) { return each.share < kLeastWait; });
+  picture::Route route;
+  route.title = fmt::format("Congestion over {}: {}, {}", format_duration(clock.window_ns),
+                            count_of(congestion.roots.size(), "root"),
+                            count_of(congestion.waiting.size(), "waiting port"));
+  const auto add = [&](const std::vector<PortShare>& ports, const char* what, Tone tone) {
+    for (const auto& [port, share] : ports | std::views::take(kMostOfEach)) {
+      route.hops.push_back({port, 0, {fmt::format("{} {}", what, percent(share)), tone}});
+      if (!live.nodes[port.node].is_switch()) {
+        route.marks.push_back({port.node, {"held back", tone}});
+      } else if (const NodeIndex far = live.cable_at(port)->other_end(port).node;
+                 !live.nodes[far].is_switch()) {
+        route.marks.push_back({far, {"gets too much", tone}});
+      }
+    }
+    if (ports.size() > kMostOfEach) {
+      route.notes.push_back({fmt::format("{} of each kind are drawn, the worst", kMostOfEach)});
+    }
+  };
+  add(congestion.roots, "root, queued", Tone::kDown);
+  add(congestion.waiting, "waits", Tone::kFault);
+  return route;
+}
+
 std::vector<std::uint64_t> load_by_cable(const Tables& tables, const Survey& survey) {
   std::vector<std::uint64_t> load;
   bool any = false;
@@ -145,7 +183,12 @@ std::string picture_of(const DrawOptions& options, picture::Request request) {
     return picture::draw_dot(topology, request);
   };
   if (!options.load && !options.loop && options.path.empty()) {
-    return dot(topology_to_draw(options.file));
+    const Topology topology = topology_to_draw(options.file);
+    if (options.congestion) {
+      Fabric fabric;
+      request.route = route_of(topology, clock_of(fabric));
+    }
+    return dot(topology);
   }
   LiveRoutes routes;
   const Tables& tables = routes.tables();

@@ -16,6 +16,7 @@ struct DrawOptions {
   std::vector<std::string> path;  // FROM and TO, or neither
   bool load = false;
   bool loop = false;
+  bool congestion = false;
 };
 void run(const DrawOptions& options);
 

@@ -18,6 +18,7 @@
 #include "view/incidents.hpp"
 #include "view/json.hpp"
 #include "view/table.hpp"
+#include "view/traffic.hpp"
 
 namespace softib::cli {
 namespace {
@@ -41,9 +42,10 @@ void run(const ShowOptions& options) {
   if (options.node.empty()) {
     Topology topology = live_topology();
     mark_islands(fabric, topology);
-    const HardwareDefaults defaults = fabric.info().defaults;
-    Output().write(options.json ? fabric_json(topology, defaults)
-                                : fabric_table(topology) + strict_line(defaults.strict));
+    const FabricInfo info = fabric.info();
+    Output().write(options.json ? fabric_json(topology, info.defaults, info.clock)
+                                : fabric_table(topology) + strict_line(info.defaults.strict) +
+                                      (info.clock ? clock_lines(*info.clock) : ""));
     return;
   }
   std::vector<NodeIndex> nodes;
@@ -87,6 +89,9 @@ void run(const WhyOptions& options) {
                                      ? fabric.incident_totals(filter.nodes())
                                      : std::vector<Incident>{};
   note_nodes(totals);
+  for (const Incident& incident : recent) {
+    guids.insert(incident.waits_for ? incident.waits_for->node : incident.node);
+  }
   const auto elsewhere = [&](const Incident& each) { return !filter.admits(each.node, each.port); };
   std::erase_if(recent, elsewhere);
   std::erase_if(totals, elsewhere);

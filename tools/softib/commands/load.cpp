@@ -34,6 +34,7 @@ std::optional<std::vector<Attachment>> chosen_hosts(const Topology& topology,
 
 void check_for_host(const HardwareDefaults& options, const Host& host) {
   options.strict.check();
+  options.timing.check();
   if (options.pci.any() && !host.has_pci()) {
     refuse_native_pci();
   }

@@ -52,9 +52,9 @@ LiveRoutes::LiveRoutes(std::optional<std::uint8_t> sl)
           },
           sl) {}
 
-void LiveRoutes::warn_of_levels() const {
-  if (!levels_.trouble().empty()) {
-    tell("warning: SL 0 is assumed, as the SA can't be asked: " + levels_.trouble());
+void warn_of_levels(const Levels& levels) {
+  if (!levels.trouble().empty()) {
+    tell("warning: SL 0 is assumed, as the SA can't be asked: " + levels.trouble());
   }
 }
 
@@ -66,7 +66,7 @@ Analysis LiveRoutes::analyse() {
                       progress.show(step, done, total);
                     });
   }();
-  warn_of_levels();
+  warn_of_levels(levels_);
   return analysis;
 }
 
@@ -85,7 +85,7 @@ std::vector<Path> LiveRoutes::paths(const std::string& from, const std::string& 
                         ? tracer.trace(usual.from, target.port, dlid, levels_.of(source, dlid))
                         : usual);
   }
-  warn_of_levels();
+  warn_of_levels(levels_);
   return found;
 }
 

@@ -22,6 +22,9 @@ struct RoutesOptions {
 };
 void run(const RoutesOptions& options);
 
+// If the SA could not be asked.
+void warn_of_levels(const Levels& levels);
+
 // The live fabric's tables, and its SA for the service levels. Shows progress.
 class LiveRoutes {
  public:
@@ -33,8 +36,6 @@ class LiveRoutes {
   std::vector<Path> paths(const std::string& from, const std::string& to);
 
  private:
-  void warn_of_levels() const;
-
   Fabric fabric_;
   Tables tables_;
   Levels levels_;

@@ -39,14 +39,17 @@ SubnetReport subnet_report(const Topology& live, const std::vector<Host::Interfa
 std::optional<LoadPlan> plan_with_options(Fabric& fabric, const HardwareDefaults& options) {
   FabricInfo info = fabric.info();
   const HardwareDefaults wanted =
-      HardwareDefaults{.pci = options.pci, .strict = options.strict}.over(info.defaults);
+      HardwareDefaults{.pci = options.pci, .strict = options.strict, .timing = options.timing}.over(
+          info.defaults);
   if (std::exchange(info.defaults, wanted) == wanted) {
     return std::nullopt;
   }
   Topology live = fabric.snapshot();
   if (!live.remotes.empty()) {
     throw Error("{} loads the fabric again, which would lose its cables to other machines",
-                options.pci.any() ? options.pci.options() : "--strict");
+                options.pci.any()        ? options.pci.options()
+                : options.timing.enabled ? "--timed"
+                                         : "--strict");
   }
   fabric.read_growths(live);
   LoadPlan plan{without_inner_nodes(std::move(live)), {}, info.defaults, info.rate};

@@ -65,6 +65,10 @@ void refuse_other_hardware(const LoadOptions& options, const Scenario& scenario,
                 wanted.strict.options(),
                 live.strict.enabled ? live.strict.options() : "no strict adapters");
   }
+  if (wanted.timing != live.timing) {
+    throw Error("{} can't be set while the fabric runs; it has {}. Load the file without --update",
+                wanted.timing.options(), live.timing.enabled ? live.timing.options() : "no time");
+  }
 }
 
 // One that ibnetdiscover has made of this fabric does, and one that describes a cluster doesn't.

@@ -82,6 +82,10 @@ Socket::Handler incident_reader(std::vector<Incident>& all) {
     if (record.has(SOFTIB_NL_INCIDENT_FAILED_QPN)) {
       all.back().failed_qpn = record.get<uint32_t>(SOFTIB_NL_INCIDENT_FAILED_QPN);
     }
+    if (record.has(SOFTIB_NL_INCIDENT_NEXT_GUID)) {
+      all.back().waits_for = {record.get<uint64_t>(SOFTIB_NL_INCIDENT_NEXT_GUID),
+                              record.get<uint8_t>(SOFTIB_NL_INCIDENT_NEXT_PORT_NUM)};
+    }
     if (record.has(SOFTIB_NL_INCIDENT_MISTAKEN_QPN)) {
       all.back().mistake = {record.get<uint32_t>(SOFTIB_NL_INCIDENT_MISTAKEN_QPN),
                             record.get<uint32_t>(SOFTIB_NL_INCIDENT_PID),

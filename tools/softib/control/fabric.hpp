@@ -27,11 +27,22 @@ struct Address {
   std::optional<unsigned> port;
 };
 
+// Of a timed fabric.
+struct VirtualClock {
+  std::uint64_t time_ns = 0;
+  std::uint64_t window_ns = 0;  // over which the ports' waits are told
+  std::uint64_t waited_ns = 0;  // of the wall clock, for the machine
+  std::uint64_t packet_hops = 0;
+  std::uint32_t slowdown = 0;  // 0 while it jumps from event to event
+  bool behind = false;
+};
+
 struct FabricInfo {
   std::uint32_t generation = 0;  // changes with each load or update
   HardwareDefaults defaults;
   Rate rate;
   std::array<std::uint64_t, 2> last_serial{};  // of events, by Transport::Group
+  std::optional<VirtualClock> clock{};
 };
 
 // A node is found if it matches any that isn't 0.
@@ -91,8 +102,8 @@ struct Mistake {
   std::uint64_t wr_id = 0;
 };
 
-// Packets that were dropped alike, a QP that failed, or a program's mistake. A total has only the
-// first four fields.
+// Packets that were dropped alike, a QP that failed, a program's mistake or a deadlock. A total has
+// only the first four fields.
 struct Incident {
   Guid node = 0;
   unsigned port = 0;
@@ -102,6 +113,7 @@ struct Incident {
   std::uint64_t age_ns = 0;
   std::optional<std::uint32_t> failed_qpn;
   std::optional<Mistake> mistake{};
+  std::optional<Address> waits_for{};  // the next port of a deadlock's ring
 };
 
 // Which of user space's calls from now on an adapter fails; 0 for none.

@@ -99,6 +99,15 @@ bool exists(const Topology& topology, PortRef ref) {
   return ref.node < topology.nodes.size() && ref.port <= topology.nodes[ref.node].port_count();
 }
 
+VirtualClock read_clock(const Attributes& clock) {
+  return {.time_ns = clock.get<uint64_t>(SOFTIB_NL_CLOCK_TIME_NS),
+          .window_ns = clock.get<uint64_t>(SOFTIB_NL_CLOCK_WINDOW_NS),
+          .waited_ns = clock.get<uint64_t>(SOFTIB_NL_CLOCK_WAITED_NS),
+          .packet_hops = clock.get<uint64_t>(SOFTIB_NL_CLOCK_PACKET_HOPS),
+          .slowdown = clock.get<uint32_t>(SOFTIB_NL_CLOCK_SLOWDOWN),
+          .behind = clock.has(SOFTIB_NL_CLOCK_BEHIND)};
+}
+
 }  // namespace
 
 void put_defaults(Request& request, const HardwareDefaults& defaults, Rate rate) {
@@ -117,6 +126,13 @@ void put_defaults(Request& request, const HardwareDefaults& defaults, Rate rate)
     }
     if (const std::optional<uint64_t> seed = defaults.strict.chosen_seed()) {
       request.put<uint64_t>(SOFTIB_NL_DEFAULTS_STRICT_SEED, *seed);
+    }
+    if (const TimingOptions& timing = defaults.timing; timing.enabled) {
+      request.put_flag(SOFTIB_NL_DEFAULTS_TIMED)
+          .put<uint32_t>(SOFTIB_NL_DEFAULTS_SLOWDOWN, timing.slowdown)
+          .put<uint32_t>(SOFTIB_NL_DEFAULTS_CREDITS, timing.credits)
+          .put<uint32_t>(SOFTIB_NL_DEFAULTS_CABLE_NS, timing.cable_ns)
+          .put<uint32_t>(SOFTIB_NL_DEFAULTS_SWITCH_NS, timing.switch_ns);
     }
   });
 }
@@ -199,10 +215,18 @@ FabricInfo read_info(const Attributes& reply) {
                        .pci = {defaults.has(SOFTIB_NL_DEFAULTS_PCI),
                                defaults.has(SOFTIB_NL_DEFAULTS_PCI_IDS),
                                defaults.get<uint8_t>(SOFTIB_NL_DEFAULTS_VFS)},
-                       .strict = strict},
+                       .strict = strict,
+                       .timing = {defaults.has(SOFTIB_NL_DEFAULTS_TIMED),
+                                  defaults.get<uint32_t>(SOFTIB_NL_DEFAULTS_SLOWDOWN),
+                                  defaults.get<uint32_t>(SOFTIB_NL_DEFAULTS_CREDITS),
+                                  defaults.get<uint32_t>(SOFTIB_NL_DEFAULTS_CABLE_NS),
+                                  defaults.get<uint32_t>(SOFTIB_NL_DEFAULTS_SWITCH_NS)}},
           .rate = read_rate(defaults, SOFTIB_NL_DEFAULTS_WIDTH, SOFTIB_NL_DEFAULTS_SPEED),
           .last_serial = {reply.get<uint64_t>(SOFTIB_NL_A_EVENT_COUNT),
-                          reply.get<uint64_t>(SOFTIB_NL_A_INCIDENT_COUNT)}};
+                          reply.get<uint64_t>(SOFTIB_NL_A_INCIDENT_COUNT)},
+          .clock = reply.has(SOFTIB_NL_A_CLOCK)
+                       ? std::optional(read_clock(reply.nest(SOFTIB_NL_A_CLOCK)))
+                       : std::nullopt};
 }
 
 Node read_node(const Attributes& record) {
@@ -246,6 +270,8 @@ void read_port(const Attributes& record, Topology& topology,
   port.state = record.get<PortState>(SOFTIB_NL_PORT_STATE);
   port.physical_state = record.get<PhysicalState>(SOFTIB_NL_PORT_PHYS_STATE);
   port.runs_sm = record.has(SOFTIB_NL_PORT_IS_SM);
+  port.wait_ns = record.get<uint64_t>(SOFTIB_NL_PORT_WAIT_NS);
+  port.crowded_ns = record.get<uint64_t>(SOFTIB_NL_PORT_CROWDED_NS);
   port.growing = record.has(SOFTIB_NL_PORT_GROWING);
   if (record.has(SOFTIB_NL_PORT_REMOTE)) {
     port.remote = static_cast<uint32_t>(topology.remotes.size());

@@ -67,7 +67,7 @@ class Attributes {
 
  private:
   // Higher types, from a newer module, are ignored.
-  static constexpr std::size_t kTypes = 32;
+  static constexpr std::size_t kTypes = 40;
 
   std::string_view stream_;
   std::array<std::string_view, kTypes> by_type_{};

@@ -25,11 +25,12 @@ struct Text {
   Tone tone = Tone::kPlain;
 };
 
-// A path or a credit loop.
+// A path, a credit loop or a tree of congestion.
 struct Route {
   struct Hop {
     PortRef out;
     unsigned vl = 0;
+    Text remark{};
   };
   struct Mark {
     NodeIndex node = 0;

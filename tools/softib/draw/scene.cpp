@@ -84,6 +84,9 @@ void follow(const Route& route, const std::vector<std::size_t>& box_of, Scene& s
     line->label.push_back(
         {fmt::format("{} to {}{}", hop.out.port, cable->other_end(hop.out).port, lane),
          Tone::kRoute});
+    if (!hop.remark.words.empty()) {
+      line->label.push_back(hop.remark);
+    }
   }
 }
 

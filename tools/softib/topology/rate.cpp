@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <softib/rates.hpp>
 
 #include "error.hpp"
 #include "text.hpp"
@@ -53,8 +54,7 @@ std::optional<std::uint8_t> parse_width(std::string_view name) {
 }
 
 double data_gbps(Rate rate) {
-  constexpr std::array<double, kSpeedNames.size()> kOfOneLane{2, 4, 8, 10, 13.64, 25, 50, 100};
-  return rate.width * kOfOneLane.at(static_cast<std::size_t>(rate.speed));
+  return data_mbps(rate.width, static_cast<unsigned>(rate.speed) + 1) / 1000.0;
 }
 
 std::string rate_name(Rate rate) {

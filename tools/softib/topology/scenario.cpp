@@ -52,6 +52,7 @@ HardwareDefaults HardwareDefaults::over(HardwareDefaults others) const {
   }
   others.pci = pci.over(others.pci);
   others.strict = strict.over(others.strict);
+  others.timing = timing.over(others.timing);
   return others;
 }
 
@@ -62,8 +63,9 @@ std::string write_scenario(const Topology& live, const HardwareDefaults& default
       text += fmt::format(" {} {}", option.name, defaults.*option.value);
     }
   }
-  for (const std::string& options : {PartialRate{rate.width, rate.speed}.options(),
-                                     defaults.pci.options(), defaults.strict.options()}) {
+  for (const std::string& options :
+       {PartialRate{rate.width, rate.speed}.options(), defaults.pci.options(),
+        defaults.strict.options(), defaults.timing.options()}) {
     text += options.empty() ? "" : " " + options;
   }
   text += '\n';

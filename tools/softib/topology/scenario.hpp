@@ -11,6 +11,7 @@
 
 #include "topology/lookup.hpp"
 #include "topology/strict.hpp"
+#include "topology/timing.hpp"
 #include "topology/topology.hpp"
 
 namespace softib::cli {
@@ -26,6 +27,7 @@ struct HardwareDefaults {
   std::uint32_t switch_p_keys = 0;
   PciOptions pci{};
   StrictOptions strict{};
+  TimingOptions timing{};
 
   bool operator==(const HardwareDefaults&) const = default;
   // These, and where they are 0, others.

@@ -184,7 +184,19 @@ class ScenarioLines {
     for (std::size_t i = 0; i < texts.size(); ++i) {
       values.emplace(kHardwareOptions.at(i).name, &texts.at(i));
     }
+    TimingOptions timing{take_flag("--timed")};
+    std::array<std::optional<std::string>, kTimingOptions.size()> times;
+    for (std::size_t i = 0; i < times.size(); ++i) {
+      values.emplace(kTimingOptions.at(i).name, &times.at(i));
+    }
     take_options(values);
+    for (std::size_t i = 0; i < times.size(); ++i) {
+      if (const std::optional<std::string>& text = times.at(i)) {
+        kTimingOptions.at(i).parse(field::excerpt(*text), timing);
+      }
+    }
+    scenario_.defaults.timing = timing.over(scenario_.defaults.timing);
+    scenario_.defaults.timing.check();
     if (vfs) {
       const std::uint64_t count = parse_unsigned(*vfs).value_or(kMaxVfs + 1);
       if (count > kMaxVfs) {

@@ -56,6 +56,10 @@ struct Port {
   PhysicalState physical_state = PhysicalState::kPolling;
   bool growing = false;  // one of its counters is
   bool runs_sm = false;
+  // In the window of a timed fabric's VirtualClock: it had packets and sent none, or sent with a
+  // queue.
+  std::uint64_t wait_ns = 0;
+  std::uint64_t crowded_ns = 0;
 };
 
 struct Node {

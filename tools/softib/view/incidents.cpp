@@ -23,6 +23,13 @@ std::string Places::port(const Incident& incident) const {
 }
 
 std::string Places::sentence(const Incident& incident) const {
+  if (const std::optional<Address>& next = incident.waits_for) {
+    Incident there;
+    there.node = next->node;
+    there.port = next->port.value_or(0);
+    return fmt::format("deadlock at {}: {}, and waits for {}", port(incident), incident.cause,
+                       port(there));
+  }
   if (incident.mistake) {
     return fmt::format("mistake on {} QP {:#x}: {}", node(incident), incident.mistake->qpn,
                        incident.cause);
@@ -37,12 +44,13 @@ std::string incident_lines(const Places& places, const std::vector<Incident>& in
   for (const Incident& incident : incidents) {
     text += fmt::format("{:8.3f} s ago  {}", static_cast<double>(incident.age_ns) / 1e9,
                         places.sentence(incident));
-    text +=
-        incident.count == 1
-            ? "\n"
-            : fmt::format(" ({})\n",
-                          count_of(incident.count,
-                                   incident.failed_qpn || incident.mistake ? "time" : "packet"));
+    text += incident.count == 1
+                ? "\n"
+                : fmt::format(" ({})\n",
+                              count_of(incident.count,
+                                       incident.failed_qpn || incident.mistake || incident.waits_for
+                                           ? "time"
+                                           : "packet"));
   }
   return text;
 }

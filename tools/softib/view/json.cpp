@@ -168,10 +168,21 @@ std::string check_json(const TopologyFile& file) {
   return dump(json);
 }
 
-std::string fabric_json(const Topology& topology, const HardwareDefaults& defaults) {
+std::string fabric_json(const Topology& topology, const HardwareDefaults& defaults,
+                        const std::optional<VirtualClock>& clock) {
   Json json = counts_object(topology);
   json["strict"] = defaults.strict.enabled;
   json["seed"] = or_null(defaults.strict.chosen_seed());
+  json["timed"] = Json();
+  if (clock) {
+    json["timed"] = {{"time_ns", clock->time_ns},
+                     {"slowdown", clock->slowdown != 0 ? Json(clock->slowdown) : Json()},
+                     {"waited_ns", clock->waited_ns},
+                     {"behind", clock->behind},
+                     {"credits", defaults.timing.credits},
+                     {"cable_ns", defaults.timing.cable_ns},
+                     {"switch_ns", defaults.timing.switch_ns}};
+  }
   Json& nodes = json["nodes"] = Json::array();
   for (NodeIndex index = 0; index < topology.nodes.size(); ++index) {
     nodes.push_back(node_object(topology, index));

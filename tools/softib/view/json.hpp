@@ -14,7 +14,8 @@
 namespace softib::cli {
 
 std::string check_json(const TopologyFile& file);
-std::string fabric_json(const Topology& topology, const HardwareDefaults& defaults = {});
+std::string fabric_json(const Topology& topology, const HardwareDefaults& defaults = {},
+                        const std::optional<VirtualClock>& clock = {});
 std::string node_json(const Topology& topology, NodeIndex index);
 std::string nodes_json(const Topology& topology, const std::vector<NodeIndex>& nodes);
 std::string devices_json(const Topology& live, const std::vector<NodeIndex>& cas);
