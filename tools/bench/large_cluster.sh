@@ -31,6 +31,16 @@ start_softib() {
 		'printf "%s\n" "SOFTIB_RUN=$SOFTIB_RUN" "LD_PRELOAD=$LD_PRELOAD" >softib.env; echo ready; exec sleep 1000'
 }
 
+# own_files FILE PID: that file in /proc of a simulator's processes, all that are below it too.
+own_files() {
+	local child
+
+	[[ $(<"/proc/$2/comm") == sleep ]] || cat "/proc/$2/$1"
+	for child in $(pgrep -P "$2" || true); do
+		own_files "$1" "$child"
+	done
+}
+
 # A container may have nobody to reap it.
 has_ended() {
 	! grep -qs '^State:.[^Z]' "/proc/$1/status"

@@ -87,6 +87,11 @@ ROUTES = [
     Row("softib routes: all pairs", "s", "routes/softib", "routes/ibdmchk", "ibdmchk", True, 10),
     Row("softib routes: memory", "MiB", "routes_memory/softib", most_value=500),
 ]
+TIMED = [
+    Row("Packet-hops, 100 hosts", "million/s", "timed_hops/softib", "timed_hops/ns-3", "ns-3", False, 5),
+    Row("Packet-hops, 5,000 nodes", "million/s", "timed_hops/large", "timed_hops/softib", "100 hosts", False, 1 / 3),
+    Row("Memory, 5,000 nodes", "MiB", "timed_memory/softib", most_value=1024),
+]
 NATIVE = [
     *(Row(f"Native: {v}, 8 B", "ns", f"native_message/{v}") for v in VERBS),
     Row("Native: one more hop, there and back", "ns", "native_hop/softib"),
@@ -103,5 +108,6 @@ TABLES = {
     "Management in a VM": MANAGEMENT,
     "Management without a VM": PROCESS,
     "Checking the routes": ROUTES,
+    "A timed fabric": TIMED,
     "The model alone": NATIVE,
 }

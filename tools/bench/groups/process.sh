@@ -27,16 +27,6 @@ start_ibsim() {
 		stdbuf -oL ibsim -s -n -N 5400 -S 900 -P 35000 cluster.topo
 }
 
-# own_files FILE PID: that file in /proc of a simulator's processes, all that are below it too.
-own_files() {
-	local child
-
-	[[ $(<"/proc/$2/comm") == sleep ]] || cat "/proc/$2/$1"
-	for child in $(pgrep -P "$2" || true); do
-		own_files "$1" "$child"
-	done
-}
-
 # With the processes that have ended, such as the one that read the topology.
 cpu_seconds() {
 	{ own_files schedstat "$(<"$1.pid")" && own_files stat "$(<"$1.pid")"; } |
