@@ -52,7 +52,7 @@ list_tests() {
 		printf '%s\n' "${short_tests[@]}"
 		return
 	fi
-	sed -n 's/^\(test_[A-Za-z0-9_]*\)().*/\1/p' "$TEST_FILE"
+	sed -n 's/^\(test_[A-Za-z0-9_]*\)().*/\1/p' "$file_of_tests"
 }
 
 run_test() {
@@ -64,9 +64,9 @@ run_test() {
 strict_run() {
 	local name
 
-	STRICT=yes TEST_FILE=$TOP/tests/system/$1
+	STRICT=yes file_of_tests=$TOP/tests/system/$1
 	# shellcheck source=/dev/null
-	. "$TEST_FILE"
+	. "$file_of_tests"
 	runs_on default
 	file_quick_tests=() file_long_tests=' '
 	for name in $(list_tests '*'); do
@@ -105,6 +105,7 @@ chosen_tests() {
 # load_test_file FILE: once in a shell.
 load_test_file() {
 	TEST_FILE=$1
+	file_of_tests=$1
 	file_kernels=' default '
 	file_quick_tests=()
 	short_tests=()
