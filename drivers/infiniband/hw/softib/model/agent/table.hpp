@@ -25,6 +25,14 @@ class Table : Immovable {
     return storage != nullptr && index < storage->size ? storage->entries()[index].get() : blank;
   }
 
+  // Reads nothing of the table, so the index may be past its end.
+  void prefetch(std::size_t index) const {
+    if (const Storage* storage = storage_.get()) {
+      __builtin_prefetch(&storage->size);
+      __builtin_prefetch(reinterpret_cast<const T*>(storage + 1) + index);
+    }
+  }
+
   // All entries that are not blank, and some that are.
   [[nodiscard]] std::span<const Relaxed<T>> stored() const {
     Storage* storage = storage_.get();

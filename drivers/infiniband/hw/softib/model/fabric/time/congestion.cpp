@@ -55,7 +55,7 @@ void count_mark(Port& port, agent::Detail total, agent::Detail row, std::uint8_t
   if (packet.blocks() >= rule.packet_size && !packet.is_notification() &&
       is_due_for_mark(packet.source, rule.marking_rate, dice)) {
     packet.marks |= Burst::kFecn;
-    outlet.port->node->congestion_at(0).log.note_mark(
+    outlet.node->congestion_at(0).log.note_mark(
         outlet.port->number,
         {Be16::of(packet.slid), Be16::of(packet.dlid), Nibbles::of(packet.sl, 0), {}, {}},
         now_ps / kNanosecondPs);
@@ -86,7 +86,7 @@ void count_mark(Port& port, agent::Detail total, agent::Detail row, std::uint8_t
 
 [[gnu::noinline]] void Engine::take_notification(Outlet& in, const Packet& packet) {
   count_mark(*in.port, agent::Detail::kRcvBecn, agent::Detail::kRcvBecnSl, packet.sl);
-  agent::Congestion& settings = in.port->node->congestion_at(in.port->number);
+  agent::Congestion& settings = in.node->congestion_at(in.port->number);
   if (throttle_for(in, packet).raise(settings, packet.sl, now_ps)) {
     const Source& source = *packet.source;
     settings.log.note_threshold({Be24::of(source.qpn),
@@ -103,7 +103,7 @@ void count_mark(Port& port, agent::Detail total, agent::Detail row, std::uint8_t
 // The source's own, unless all on an SL are to share one.
 Throttle& Engine::throttle_for(Outlet& outlet, const Packet& packet) {
   auto& shared = outlet.rest->throttles;
-  const bool by_level = outlet.port->node->congestion_at(outlet.port->number).by_level.get();
+  const bool by_level = outlet.node->congestion_at(outlet.port->number).by_level.get();
   if (by_level && !shared) {
     shared = make_box<std::array<Throttle, agent::kLevels>>(Alloc::kNoWait);
   }
@@ -112,7 +112,7 @@ Throttle& Engine::throttle_for(Outlet& outlet, const Packet& packet) {
 
 // A table's entry is a gap after each packet: the packet's time, shifted right and multiplied.
 [[gnu::noinline]] std::uint64_t Engine::throttled_until(Outlet& outlet, const Packet& packet) {
-  const agent::Congestion& settings = outlet.port->node->congestion_at(outlet.port->number);
+  const agent::Congestion& settings = outlet.node->congestion_at(outlet.port->number);
   Throttle& throttle = throttle_for(outlet, packet);
   const std::uint16_t entry = settings.table[throttle.index(settings, packet.sl, now_ps)].get();
   const std::uint64_t duration_ps = packet.duration_ps;

@@ -6,12 +6,15 @@
 
 #include "base/flatten.hpp"
 #include "fabric/switch/rules.hpp"
+#include "fabric/time/prefetch.hpp"
 
 namespace softib::fabric::timed {
 namespace {
 
 // Senders are parked long before this, unless many leave their packets behind in a deadlock.
 constexpr std::uint64_t kMostCargoBytes = 512U << 20;
+// With fewer, they and their ports stay in the caches.
+constexpr std::uint32_t kCachedPackets = 4096;
 
 }  // namespace
 
@@ -24,6 +27,9 @@ SOFTIB_FLATTEN bool Engine::run(std::uint64_t limit_ps, unsigned events, Runner&
     Event* event = is_idle() ? nullptr : queue_.pop(limit_ps);
     more = event != nullptr;
     if (more) {
+      if (pool.count() > kCachedPackets) {
+        prefetch(queue_.coming());
+      }
       now_ps = event->time_ps;
       handle(*event, delivery);
     }

@@ -60,6 +60,9 @@ class EventQueue {
   // The next event, or null if none is due by a time.
   Event* pop(std::uint64_t limit_ps);
 
+  // The others of the nanosecond of the last pop().
+  [[nodiscard]] const List<Event>& coming() const { return levels_[0].slots[cursor_ % kSlots]; }
+
   // No event is due before this time, which is kNeverPs if there is none.
   [[nodiscard]] std::uint64_t earliest_ps();
 

@@ -15,7 +15,7 @@ std::uint64_t head_expiry_ps(const Outlet& outlet, const Lane& lane) {
 // lane. The packets that have outlived the other then go when their turn comes.
 std::uint64_t front_expiry_ps(const Outlet& outlet, const Lane& lane) {
   const std::uint64_t head_ps = head_expiry_ps(outlet, lane);
-  return outlet.head_life_ps <= lifetime_ps(outlet.port->node->switching.life_time.get())
+  return outlet.head_life_ps <= lifetime_ps(outlet.node->switching.life_time.get())
              ? head_ps
              : std::min(head_ps, lane.front().expiry_ps);
 }

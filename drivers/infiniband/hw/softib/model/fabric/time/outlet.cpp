@@ -25,9 +25,10 @@ bool Outlets::make(Node& node, const softib_timing& timing) {
 
 void Outlet::join(Port& its_port, Rest& its_rest, std::uint16_t credits) {
   port = &its_port;
+  node = port->node;
   rest = &its_rest;
   rest->outlet = this;
-  in_switch = port->node->is_switch();
+  in_switch = node->is_switch();
   for (unsigned vl = 0; vl < kDataLanes; ++vl) {
     lane(vl).credits = credits;
   }
@@ -47,7 +48,7 @@ void Outlet::configure(const softib_timing& timing) {
   weighted = rest->arbiter.configure(*port);
   rest->errors.configure(*port);
 
-  const agent::Congestion& congestion = port->node->congestion_at(port->number);
+  const agent::Congestion& congestion = node->congestion_at(port->number);
   if (in_switch) {
     head_life_ps = lifetime_ps(port->vl_stall_and_hoq_life & PortInfo::kFiveBits);
     rest->stall_count = port->vl_stall_and_hoq_life >> 5;

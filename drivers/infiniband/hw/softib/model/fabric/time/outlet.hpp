@@ -109,6 +109,7 @@ struct Outlet : Event {
   bool has_errors : 1 = false;
   bool gone : 1 = false;  // With its node.
   Port* port = nullptr;
+  Node* node = nullptr;
   Outlet* far = nullptr;       // Null while the link is down.
   QueuedLink* link = nullptr;  // Likewise, and unless it has had a fault or a tap.
   Rest* rest = nullptr;

@@ -37,7 +37,7 @@ bool Engine::is_sound(Outlet& in, const Packet& packet) {
 }
 
 void Engine::relay(Outlet& in, Packet& packet) {
-  const Node& node = *in.port->node;
+  const Node& node = *in.node;
   packet.input = in.port->number;
   packet.expiry_ps = saturating_sum(now_ps, lifetime_ps(node.switching.life_time.get()));
   if (packet.hops == rules::kMaxHops) [[unlikely]] {
@@ -69,7 +69,7 @@ void Engine::relay_to(Outlet& out, Packet& packet) {
 }
 
 [[gnu::noinline]] void Engine::replicate(Outlet& in, Packet& packet) {
-  const Node& node = *in.port->node;
+  const Node& node = *in.node;
   unsigned member = next_member(node, packet.dlid, packet.input, 1);
   if (member == 0) {
     return discard(packet, *in.port, DropReason::kNoGroup);
@@ -99,7 +99,7 @@ void Engine::relay_to(Outlet& out, Packet& packet) {
 // A CA takes packets as fast as they come.
 void Engine::deliver(Packet& packet, Delivery& delivery) {
   Outlet& in = *packet.at;
-  Port& end = in.in_switch ? in.port->node->ports[0] : *in.port;
+  Port& end = in.in_switch ? in.node->ports[0] : *in.port;
   const bool addressed = end.owns(packet.dlid);
   if (in.in_switch) [[unlikely]] {
     end.counters.count_received(packet.traffic());
