@@ -93,7 +93,8 @@ void softib_traffic_destroy(struct softib_traffic *traffic);
 /**
  * struct softib_traffic_state - how far a traffic has come
  * @elapsed_ns: since its start
- * @measured_ns: the part of that which came after a tenth of its duration
+ * @measured_ns: the part of that which came after a tenth of its duration, or
+ *	all of it until then
  * @deadlock_ns: from its start to the first deadlock in the fabric
  * @ring_length: the cables of that deadlock, or 0 if there was none
  * @ended: by its time, by a stop, or for the next reason

@@ -3,15 +3,15 @@
 # Stock programs on a timed fabric.
 runs_on default debug
 short_run test_data_and_multicast_arrive_while_cables_and_nodes_go
-time_limit 120
+time_limit 60
 
 set_up_file() {
 	printf 'Switch 4 "hub"\n[1] "a"[1]\n[2] "b"[1]\n[3] "c"[1]\n' >"$STATE/star.topo"
-	softib up "$STATE/star.topo" --timed --attach a,b --ipoib >/dev/null
+	softib up "$STATE/star.topo" --timed --attach a,b --ipoib &>/dev/null
 }
 
-# Prints the Mb/s of ib_write_bw for each second of virtual time that passed meanwhile, times the
-# slowdown. The share of the wall clock for which time had to wait depends on the machine.
+# write_rate COUNT: notes the Mb/s that ib_write_bw reads, and what that is without the time for which
+# the fabric had to wait for a busy machine.
 write_rate() {
 	local before after
 
@@ -29,7 +29,8 @@ expect_rate() {
 	local seen most
 
 	read -r seen most <rates
-	((seen * 10 <= $1 * 11 && most * 10 >= $1 * 9)) || fail "$seen Mb/s, or $most without waits, is not $1"
+	echo "$seen Mb/s, or $most without the waits"
+	((seen * 10 <= $1 * 11 && most * 10 >= $1 * 9)) || fail "that is not $1"
 }
 
 # 4xHDR has 200 Gb/s, of which 99.4% is payload, and the slowdown is 1000.
@@ -40,7 +41,7 @@ test_ib_write_bw_reads_the_links_rate_over_the_slowdown_and_halves_beside_a_flow
 	expect_rate 199
 	softib traffic c:b --for 1h >report &
 	rival=$!
-	eventually prints '^PortXmitWait +[1-9]|^PortXmitPkts +[0-9]{4}' softib counter c
+	eventually prints '^PortXmitPkts:.*[0-9]{4}$' softib counter c
 	write_rate 500
 	expect_rate 99
 	kill -TERM $rival

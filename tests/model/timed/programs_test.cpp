@@ -84,6 +84,14 @@ TEST_F(Programs, AWriteHalvesBesideAFlow) {
   EXPECT_NEAR(ms_until_complete(), 2 * kMessageMs, 2);
 }
 
+TEST_F(Programs, TrafficThatIsStoppedWhileItWarmsUpReportsAllItsTime) {
+  const Traffic rival = compete(kSecondNs);
+  sim::run_for(100 * kMillisecondNs);
+  softib_traffic_stop(rival.get());
+  EXPECT_NEAR(outcome_of(rival).state.elapsed_ns, 100'000, 100);
+  EXPECT_NEAR(outcome_of(rival).gbps(0), 200 * kEfficiency, 1);
+}
+
 TEST_F(Programs, AStaticRateSpacesThePackets) {
   // 10 Gb/s is 4xSDR, which has 8 of data.
   reconnect([](softib_hw_qp_attr& attr) { attr.av.static_rate = 3; });

@@ -123,9 +123,10 @@ void softib_traffic_query(softib_traffic* traffic, softib_traffic_state* state) 
 
 bool softib_traffic_query_flow(softib_traffic* traffic, std::uint32_t index,
                                softib_flow_result* result) {
-  return timed::with_traffic(traffic, [&](const timed::Traffic& found, const timed::Engine*) {
-    return found.query_flow(index, *result);
-  });
+  return timed::with_traffic(
+      traffic, [&](const timed::Traffic& found, const timed::Engine* engine) {
+        return found.query_flow(engine != nullptr ? engine->now_ps : 0, index, *result);
+      });
 }
 
 bool softib_traffic_query_ring(softib_traffic* traffic, std::uint32_t index, softib_ring_hop* hop) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A large fabric doesn't fit the caches, and each hop follows a chain of pointers through it. So the
-// events that come next are looked at in stages, each of which asks for what the next one will read.
-// This changes no result, and halves the cost of a hop on 5,000 nodes.
+// A large fabric doesn't fit the caches, and each hop follows a chain of pointers through it. So
+// the events that come next are looked at in stages, each of which asks for what the next one will
+// read. This changes no result, and halves the cost of a hop on 5,000 nodes.
 #include "fabric/time/prefetch.hpp"
 
 #include "fabric/switch/forward.hpp"

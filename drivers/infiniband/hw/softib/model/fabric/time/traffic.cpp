@@ -49,11 +49,14 @@ void Flow::ended(Engine& engine, const Packet& packet, bool arrived) {
   }
   if (!arrived) {
     ++lost;
-  } else if (traffic->is_measuring(engine.now_ps)) {
+  } else {
+    if (!arrivals.warm && traffic->is_warm(engine.now_ps)) {
+      arrivals = {.warm = true};
+    }
     const std::uint64_t latency_ps = elapsed(packet.sent_ps, engine.now_ps);
-    ++measured;
-    latency_sum_ns += (latency_ps + kNanosecondPs / 2) / kNanosecondPs;
-    longest_ps = std::max(longest_ps, latency_ps);
+    ++arrivals.packets;
+    arrivals.latency_sum_ns += (latency_ps + kNanosecondPs / 2) / kNanosecondPs;
+    arrivals.longest_ps = std::max(arrivals.longest_ps, latency_ps);
   }
   // Pulling it at once could nest as deep as the ring of flows is long.
   if (follower != nullptr && follower->allowance++ == follower->sent && !follower->linked()) {
@@ -150,20 +153,24 @@ bool Traffic::lacks_host() const {
 
 void Traffic::query(std::uint64_t now_ps, softib_traffic_state& state) const {
   const std::uint64_t until_ps = ended_ ? end_ps_ : now_ps;
-  state = {.elapsed_ns = elapsed(start_ps_, until_ps) / kNanosecondPs,
-           .measured_ns = elapsed(warm_ps_, until_ps) / kNanosecondPs,
-           .deadlock_ns = elapsed(start_ps_, deadlock_ps_) / kNanosecondPs,
-           .ring_length = ring_length_,
-           .ended = ended_,
-           .lost_host = lost_host_};
+  state = {
+      .elapsed_ns = elapsed(start_ps_, until_ps) / kNanosecondPs,
+      .measured_ns = elapsed(is_warm(until_ps) ? warm_ps_ : start_ps_, until_ps) / kNanosecondPs,
+      .deadlock_ns = elapsed(start_ps_, deadlock_ps_) / kNanosecondPs,
+      .ring_length = ring_length_,
+      .ended = ended_,
+      .lost_host = lost_host_};
 }
 
-bool Traffic::query_flow(std::uint32_t index, softib_flow_result& result) const {
+bool Traffic::query_flow(std::uint64_t now_ps, std::uint32_t index,
+                         softib_flow_result& result) const {
   if (index < flows_.size()) {
     const Flow& flow = flows_[index];
-    result = {.bytes = flow.measured * flow.payload_bytes,
-              .latency_ns = flow.latency_sum_ns / std::max<std::uint64_t>(flow.measured, 1),
-              .longest_ns = (flow.longest_ps + kNanosecondPs / 2) / kNanosecondPs,
+    const Arrivals seen =
+        flow.arrivals.warm == is_warm(ended_ ? end_ps_ : now_ps) ? flow.arrivals : Arrivals{};
+    result = {.bytes = seen.packets * flow.payload_bytes,
+              .latency_ns = seen.latency_sum_ns / std::max<std::uint64_t>(seen.packets, 1),
+              .longest_ns = (seen.longest_ps + kNanosecondPs / 2) / kNanosecondPs,
               .lost = flow.lost,
               .notifications = flow.notifications};
   }

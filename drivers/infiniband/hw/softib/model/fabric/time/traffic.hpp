@@ -13,6 +13,14 @@ namespace softib::fabric::timed {
 
 class Traffic;
 
+// The packets of either the warm-up or the time after it.
+struct Arrivals {
+  bool warm = false;
+  std::uint64_t packets = 0;
+  std::uint64_t latency_sum_ns = 0;
+  std::uint64_t longest_ps = 0;
+};
+
 // Sends as fast as it may, and is never acknowledged.
 class Flow final : public Source {
  public:
@@ -25,9 +33,7 @@ class Flow final : public Source {
   Flow* follower = nullptr;            // It may send a packet for each of this one's that ends.
   std::uint64_t allowance = kNeverPs;  // Packets that it may have sent by now.
   std::uint64_t sent = 0;
-  std::uint64_t measured = 0;  // Packets that arrived after the warm-up.
-  std::uint64_t latency_sum_ns = 0;
-  std::uint64_t longest_ps = 0;
+  Arrivals arrivals;
   std::uint64_t lost = 0;
   std::uint64_t notifications = 0;
   std::uint16_t slid = 0;
@@ -53,10 +59,11 @@ class Traffic final : public softib_traffic, public Run {
   [[nodiscard]] bool lacks_host() const override;
 
   [[nodiscard]] bool has_ended() const { return ended_; }
-  [[nodiscard]] bool is_measuring(std::uint64_t now_ps) const { return now_ps >= warm_ps_; }
-  // The time is used only until it has ended.
+  [[nodiscard]] bool is_warm(std::uint64_t now_ps) const { return now_ps >= warm_ps_; }
+  // In these two, the time is used only until it has ended.
   void query(std::uint64_t now_ps, softib_traffic_state& state) const;
-  [[nodiscard]] bool query_flow(std::uint32_t index, softib_flow_result& result) const;
+  [[nodiscard]] bool query_flow(std::uint64_t now_ps, std::uint32_t index,
+                                softib_flow_result& result) const;
   [[nodiscard]] bool query_ring(std::uint32_t index, softib_ring_hop& hop) const;
 
  private:
