@@ -75,7 +75,7 @@ strict_run() {
 	# shellcheck disable=SC2317
 	run_test() {
 		"$1"
-		softib why --mistakes
+		expect_no_mistake
 	}
 }
 

@@ -13,6 +13,14 @@ start_fabric() {
 	[[ ! ${STRICT-} ]] || softib up --no-sm --strict >/dev/null
 }
 
+# expect_no_mistake: on strict adapters. A file may allow one, by a pattern in KNOWN_MISTAKE.
+expect_no_mistake() {
+	local found
+
+	found=$(softib why --mistakes) && return
+	[[ $found && ${KNOWN_MISTAKE-} ]] && ! grep -Ev -- "$KNOWN_MISTAKE" <<<"$found" || fail "$found"
+}
+
 has_fabric() {
 	[[ -d /sys/module/softib ]]
 }

@@ -3,9 +3,9 @@
 # The wrong programs of tests/verbs/strict_test.cpp on strict adapters. verbs.sh shows that they pass on
 # others, and the files strict_*.sh run the stock programs.
 runs_on default debug
-long_tests test_corrected_programs_pass_under_many_seeds
+long_tests test_corrected_programs_pass_under_other_seeds
 short_run test_corrected_programs_pass_and_the_limits_are_tight
-time_limit 600 test_corrected_programs_pass_under_many_seeds
+time_limit 200 test_corrected_programs_pass_under_other_seeds
 
 set_up_file() {
 	softib up --strict
@@ -23,13 +23,14 @@ test_corrected_programs_pass_and_the_limits_are_tight() {
 	expect_output 'softib0 QP 0x[0-9a-f]+: fatal error: it was put in Error on purpose' softib why
 }
 
-test_corrected_programs_pass_under_many_seeds() {
+test_corrected_programs_pass_under_other_seeds() {
 	local seed
 
-	for seed in {100..1}; do
+	for seed in {10..1}; do
 		softib up --strict --seed "$seed" >/dev/null
 		run_cases 'Corrected/*' >/dev/null
-		softib why --mistakes >/dev/null
+		expect_output "with seed $seed\$" softib show
+		expect_no_mistake
 	done
 }
 

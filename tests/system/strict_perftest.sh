@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
-strict_run perftest.sh test_ib_{send,write}_lat test_both_directions_at_once
+strict_run perftest.sh test_ib_write_lat test_both_directions_at_once

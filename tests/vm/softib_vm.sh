@@ -3,7 +3,8 @@
 # softib-vm as its users have it: installed, away from the checkout.
 # shellcheck source=../harness/vm.sh
 . "$TOP/tests/harness/vm.sh"
-long_tests test_ci_recipe_runs_a_command_on_a_subnet test_without_apt_it_boots_the_hosts_kernel
+long_tests test_ci_recipe_runs_a_command_on_a_subnet test_without_apt_it_boots_the_hosts_kernel \
+	test_strict_passes_a_sound_program_and_watches_every_node
 
 # A fixed prefix, so that what softib-vm builds is there for the next test.
 prefix=$BUILD/prefix
@@ -81,8 +82,35 @@ test_program_runs_on_a_live_subnet_and_can_be_scraped() {
 	expect_match "$(<report)" 'inet 198\.18\.0\.3/' '^1$' '^MemTotal: +[0-9]{6} kB'
 }
 
+# The command succeeds, whatever its program does.
+test_strict_prints_mistakes_and_fails_the_run() {
+	install_softib
+	build_tests verbs_test
+	expect_status 123 softib_vm --strict --seed 3 -- sh -c '"$0" --gtest_filter="$1"; softib show' \
+		"$PROGRAMS/tests/verbs/verbs_test" 'Wrong/*NeverSignals*'
+	expect_match "$(<out)" 'strict, with seed 3$'
+	expect_match "$(<err)" '--strict has seen mistakes:$' '"verbs_test" .* 16 unsignalled requests'
+}
+
+# tests/system/strict_hpc.sh says what is wrong with these puts.
+test_strict_passes_a_sound_program_and_watches_every_node() {
+	install_softib
+	expect_status 0 softib_vm --strict -- ibv_devinfo
+	expect_no_match "$(<err)" mistake
+	expect_status 123 softib_vm --strict --seed 3 --nodes 2 -- bash -ec '
+		export UCX_TLS=rc_v UCX_NET_DEVICES=softib0:1
+		softib-on node1 softib show
+		ucx_perftest </dev/ptmx &
+		until ss -Hltn "sport = 13337" | grep -q .; do sleep 0.2; done
+		softib-on node1 "UCX_TLS=rc_v ucx_perftest node0 -t ucp_put_bw -s 65536 -n 100 </dev/ptmx"'
+	expect_match "$(<out)" 'strict, with seed 3$'
+	expect_match "$(<err)" '--strict has seen mistakes on node1:$'
+}
+
 test_bad_input_is_named_before_a_vm_boots() {
 	install_softib
+	expect_status 2 softib_vm --seed 3 -- true
+	expect_match "$(<err)" '--seed needs --strict'
 	printf 'Switch 4 "s"\n[9] "h"[1]\nHca 1 "h"\n' >bad.topo
 	expect_status 1 softib_vm --topology bad.topo -- true
 	expect_match "$(<err)" 'bad.topo:2: port 9'

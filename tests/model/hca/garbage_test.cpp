@@ -9,7 +9,10 @@ namespace {
 
 class Garbage {
  public:
-  Garbage(softib_qp_type type, std::uint32_t seed) : rig_(type), random_(seed) {}
+  // Every other seed has strict adapters.
+  Garbage(softib_qp_type type, std::uint32_t seed)
+      : rig_(type, true, seed % 2 == 0 ? std::nullopt : std::optional<std::uint64_t>(seed)),
+        random_(seed) {}
 
   // Posts plausible requests, then overwrites parts of all of a's rings, headers included.
   void scribble() {
@@ -89,6 +92,7 @@ class Garbage {
     near.connect(path_to(rig_.b.lid, far.qpn));
     far.connect(path_to(rig_.a.lid, near.qpn));
     near.post(rig_.write(8));
+    sim::run_for(kMillisecondNs);
     EXPECT_EQ(End::only(near_cq).status, SOFTIB_WC_SUCCESS);
   }
 
@@ -120,9 +124,9 @@ void run_garbage(void (Garbage::*disturb)(), std::uint32_t seeds, int rounds) {
   }
 }
 
-TEST(Nonsense, InARingHarmsOnlyItsOwner) { run_garbage(&Garbage::scribble, 40, 6); }
+TEST(Nonsense, InARingHarmsOnlyItsOwner) { run_garbage(&Garbage::scribble, 80, 6); }
 
-TEST(Nonsense, InAPacketHarmsOnlyItsQp) { run_garbage(&Garbage::inject, 4, 4000); }
+TEST(Nonsense, InAPacketHarmsOnlyItsQp) { run_garbage(&Garbage::inject, 8, 4000); }
 
 }  // namespace
 }  // namespace softib::driver

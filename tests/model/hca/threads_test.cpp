@@ -68,6 +68,26 @@ TEST(Threads, BothEndsSendAtOnce) {
   }
 }
 
+// A second doorbell reads the same requests' buffers meanwhile, and may be the slower of the two.
+TEST(Threads, StrictEndsSendAtOnce) {
+  Rig rig(SOFTIB_QPT_RC, true, 1);
+  rig.reconnect([](softib_hw_qp_attr& attr) { attr.timeout = 0; });
+  rig.link.logging = false;
+  {
+    const Background clock([] { sim::run_for(100 * kMicrosecondNs); });
+    const Background doorbell([&] { rig.b.qp.doorbell(); });
+    for (std::uint32_t round = 0; round < 50; ++round) {
+      const std::jthread other([&] {
+        rig.a.qp.post(rig.write(1000));
+        EXPECT_EQ(await(rig.a.send_cq).status, SOFTIB_WC_SUCCESS);
+      });
+      rig.b.qp.post(rdma(SOFTIB_WR_RDMA_WRITE, {rig.b.mr.sge(4096, 100'000)}, rig.a.mr, 4096));
+      EXPECT_EQ(await(rig.b.send_cq).status, SOFTIB_WC_SUCCESS);
+    }
+  }
+  EXPECT_TRUE(rig.link.mistakes.empty());
+}
+
 // The sanitizer reports any touch of a region's memory, or a QP's, once it has been freed.
 TEST(Threads, TargetsCanBeDestroyedUnderTraffic) {
   Rig rig(SOFTIB_QPT_UC);
