@@ -39,6 +39,20 @@ TEST_F(RcRetry, ALostAckIsRecoveredAtTheTimeoutAndDeliversOnce) {
   EXPECT_EQ(wr_ids(b.recv_cq), Ids{1});
 }
 
+TEST_F(RcRetry, AResponseThatRunsPastTheLastRequestIsDropped) {
+  b.qp.post(rdma(SOFTIB_WR_RDMA_WRITE, {}, a.mr));
+  ASSERT_EQ(b.sent().status, SOFTIB_WC_SUCCESS);
+  const Bytes bytes(std::size_t{2} * kMtu);
+  const Extent extent = Extent::at(bytes.data(), bytes.size());
+  Burst response = next_request(Operation::kReadResponse);
+  response.psn = b.qp.query().sq_psn - 1;
+  response.packets = 2;
+  response.payload = Payload(extent);
+  link.inject(response);
+  EXPECT_EQ(link.drops, std::vector(2, DropReason::kOutOfSequence));
+  EXPECT_EQ(b.qp.state(), SOFTIB_QPS_RTS);
+}
+
 TEST_F(RcRetry, TheRetryCountBoundsTheAttempts) {
   for (const std::uint8_t retries : {0, 3, 7}) {
     reconnect([&](auto& attr) { attr.retry_cnt = retries; });

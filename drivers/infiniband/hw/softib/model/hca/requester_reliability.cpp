@@ -71,7 +71,7 @@ bool Requester::acknowledge_up_to(std::uint64_t psn) {
 
 Dropped Requester::receive(const Burst& burst) {
   const std::uint64_t psn = widen_psn(burst.psn, acked_psn_);
-  if (psn >= sent_psn_ || psn + burst.packets <= acked_psn_) {
+  if (std::max(psn, acked_psn_) >= sent_psn_ || psn + burst.packets <= acked_psn_) {
     // A sequence NAK may name the packet that is yet to be sent, and so acknowledge the rest.
     const bool all_arrived = psn == sent_psn_ && burst.operation == Operation::kAcknowledge &&
                              burst.syndrome == syndrome::kSequenceError;
