@@ -2,6 +2,7 @@
 // The option --strict and the command "fail", from the command's code to the model.
 #include "command/loopback.hpp"
 #include "commands/fail.hpp"
+#include "support/driver.hpp"
 #include "topology/generate.hpp"
 #include "topology/writer.hpp"
 #include "view/json.hpp"
@@ -64,6 +65,8 @@ TEST_F(StrictCommands, AnUpdateKeepsTheOptionAndCannotChangeIt) {
 
 TEST_F(StrictCommands, FailSetsListsAndClears) {
   load(plain);
+  const driver::Adapter first(host.device("softib0")->ca, true);
+  const driver::Adapter second(host.device("softib1")->ca, true);
   EXPECT_EQ(fail(fabric, {.node = "softib*", .faults = {.registration = 3}}), "");
   EXPECT_EQ(fail(fabric, {.node = "softib1", .faults = {.qp_creation = 2}}), "");
   EXPECT_EQ(fail(fabric, {}),

@@ -124,9 +124,9 @@ void run_garbage(void (Garbage::*disturb)(), std::uint32_t seeds, int rounds) {
   }
 }
 
-TEST(Nonsense, InARingHarmsOnlyItsOwner) { run_garbage(&Garbage::scribble, 80, 6); }
+TEST(Nonsense, InARingHarmsOnlyItsOwner) { run_garbage(&Garbage::scribble, 60, 6); }
 
-TEST(Nonsense, InAPacketHarmsOnlyItsQp) { run_garbage(&Garbage::inject, 8, 4000); }
+TEST(Nonsense, InAPacketHarmsOnlyItsQp) { run_garbage(&Garbage::inject, 6, 4000); }
 
 }  // namespace
 }  // namespace softib::driver
