@@ -49,16 +49,21 @@ test_ib_write_bw_reads_the_links_rate_over_the_slowdown_and_halves_beside_a_flow
 	expect_output '^c +b +0 +1[0-9][0-9]\.' cat report
 }
 
+has_received_more() {
+	(($(</sys/class/net/ib1/statistics/rx_packets) > $1))
+}
+
 test_data_and_multicast_arrive_while_cables_and_nodes_go() {
-	local rival
+	local rival before
 
 	softib traffic c:b --rate 10 --for 1h >/dev/null 2>report &
 	rival=$!
 	expect_pingpong softib0 softib1 ibv_rc_pingpong -e
 	expect_pingpong softib0 softib1 ibv_ud_pingpong -e
-	# Its ARP request is multicast.
-	expect_output 'eceived 1 |1 packets received' busybox arping -c 1 -w 10 -I ib0 \
-		"$(ip -j -4 address show ib1 | jq -r '.[0].addr_info[0].local')"
+	# Nobody has that address, so its ARP requests, which are multicast, keep coming.
+	before=$(</sys/class/net/ib1/statistics/rx_packets)
+	busybox ping -c 1 -W 1 -I ib0 198.18.9.9 >/dev/null || true
+	eventually has_received_more "$before"
 	grep -v '"c"' "$STATE/star.topo" | softib load - --update
 	! wait $rival || fail "the traffic outlived its host"
 	expect_output 'one of its hosts was removed' cat report
