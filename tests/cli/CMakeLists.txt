@@ -16,6 +16,7 @@ add_executable(cli_tests
   scenario_test.cpp
   select_test.cpp
   shared_test.cpp
+  traffic_test.cpp
   update_test.cpp
   view_test.cpp)
 softib_unite(cli_tests)

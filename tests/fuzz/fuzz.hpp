@@ -40,7 +40,7 @@ void require(bool holds, const char* rule);
 // Two adapters with connected QPs, and beside each QP's memory some that nothing may touch.
 class Victim : public Line {
  public:
-  explicit Victim(Input& input, std::uint32_t switches = 1);
+  explicit Victim(Input& input, std::uint32_t switches = 1, bool timed = false);
   ~Victim();
 
   fabric::Port& port(softib_port_id id);

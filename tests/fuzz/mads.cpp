@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::array kClasses{MadClass::kSubn,       MadClass::kSubnDirected, MadClass::kPerf,
                               MadClass::kVendorPing, MadClass::kVendorInfo,   MadClass::kIbping,
-                              MadClass::kSubnAdm};
+                              MadClass::kSubnAdm,    MadClass::kCongestion};
 constexpr std::array kMethods{Method::kSet, Method::kGet, Method::kTrapRepress, Method::kGetResp,
                               Method::kTrap};
 
@@ -18,6 +18,7 @@ Mad make_mad(Input& input, Victim& victim) {
   Mad mad{};
   const auto attribute = static_cast<Attr>(input.below(16) == 15 ? 0xff90 : input.below(0x38));
   mad.start(input.PickValueInArray(kClasses), 1, Method::kGet, attribute);
+  mad.class_version = mad.mgmt_class == MadClass::kCongestion ? 2 : 1;
   mad.attribute_modifier.set(input.usually(input.below(6)));
   if (input.flag()) {
     const softib_hw_mad_source source{0, 1, true};
@@ -44,7 +45,7 @@ Mad make_mad(Input& input, Victim& victim) {
 }  // namespace
 
 void mads(Input& input) {
-  Victim victim(input, 2);
+  Victim victim(input, 2, input.flag());
   while (input.more()) {
     const Mad mad = make_mad(input, victim);
     const std::uint32_t way = input.below(8);

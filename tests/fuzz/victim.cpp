@@ -31,8 +31,9 @@ void Input::scribble(std::span<std::uint8_t> bytes) {
   }
 }
 
-Victim::Victim(Input& input, std::uint32_t switches)
-    : Line(input.PickValueInArray(kTypes), switches, kMemoryBytes) {}
+Victim::Victim(Input& input, std::uint32_t switches, bool timed)
+    : Line(input.PickValueInArray(kTypes), switches, kMemoryBytes, {.timing = {.enabled = timed}}) {
+}
 
 Victim::~Victim() {
   require(near_secret.read(0, 64) == Bytes(64) && far_secret.read(0, 64) == Bytes(64),

@@ -70,7 +70,8 @@ TEST_F(Shape, OnlyTheGetCommandsWorkWithoutPrivilege) {
   EXPECT_EQ(open,
             (std::set<int>{SOFTIB_NL_CMD_FABRIC_GET, SOFTIB_NL_CMD_NODE_GET, SOFTIB_NL_CMD_PORT_GET,
                            SOFTIB_NL_CMD_COUNTER_GET, SOFTIB_NL_CMD_ROUTES_GET,
-                           SOFTIB_NL_CMD_TABLES_GET, SOFTIB_NL_CMD_HOST_FAULT_GET}));
+                           SOFTIB_NL_CMD_TABLES_GET, SOFTIB_NL_CMD_HOST_FAULT_GET,
+                           SOFTIB_NL_CMD_TRAFFIC_GET, SOFTIB_NL_CMD_FLOW_GET}));
 }
 
 // The sanitizers and the check for leaks do most of the judging.

@@ -122,7 +122,7 @@ TEST_F(Why, AFloodOfDropsIsCountedInBoundedMemoryAndHidesNoFailure) {
   }
   EXPECT_EQ(sim::live_bytes(), bytes);
   EXPECT_EQ(chain.count({1, 1}, "no_such_qp"), 5000U);
-  EXPECT_EQ(incidents().size(), SOFTIB_MAX_INCIDENTS / 3 + 2);
+  EXPECT_EQ(incidents().size(), SOFTIB_MAX_INCIDENTS / 4 + 2);
 }
 
 TEST(Reasons, EachHasANameOfItsOwnThatFitsATracepoint) {
