@@ -16,5 +16,7 @@ endif()
 find_path(NS3_HEADERS ns3/core-module.h)
 if(NS3_HEADERS)
   add_executable(bench_ns3 EXCLUDE_FROM_ALL ns3_bench.cpp)
+  # ns-3.37's headers are no valid C++20.
+  set_target_properties(bench_ns3 PROPERTIES CXX_STANDARD 17)
   target_link_libraries(bench_ns3 PRIVATE ns3-applications ns3-internet ns3-point-to-point ns3-network ns3-core)
 endif()

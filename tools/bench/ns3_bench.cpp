@@ -23,12 +23,8 @@ namespace {
 constexpr std::uint32_t kPayloadBytes = 4096;
 constexpr std::uint16_t kUdpPort = 4791;
 
-struct End {
-  auto operator<=>(const End&) const = default;
-
-  std::string node;
-  unsigned port = 0;
-};
+// A node and its port.
+using End = std::pair<std::string, unsigned>;
 
 struct Interface {
   ns3::Ptr<ns3::Ipv4> stack;
@@ -53,7 +49,7 @@ class Network {
     double gbps = 0;
     std::vector<std::pair<End, End>> hops;
     words >> gbps;
-    for (End from, to; words >> from.node >> from.port >> to.node >> to.port;) {
+    for (End from, to; words >> from.first >> from.second >> to.first >> to.second;) {
       join(from, to);
       hops.emplace_back(from, to);
     }
@@ -66,8 +62,8 @@ class Network {
     const ns3::InetSocketAddress address(target, kUdpPort);
     ns3::OnOffHelper source("ns3::UdpSocketFactory", address);
     source.SetConstantRate(ns3::DataRate(static_cast<std::uint64_t>(gbps * 1e9)), kPayloadBytes);
-    source.Install(node(hops.front().first.node));
-    ns3::PacketSinkHelper("ns3::UdpSocketFactory", address).Install(node(hops.back().second.node));
+    source.Install(node(hops.front().first.first));
+    ns3::PacketSinkHelper("ns3::UdpSocketFactory", address).Install(node(hops.back().second.first));
   }
 
   std::uint64_t packet_hops = 0;
@@ -83,10 +79,10 @@ class Network {
   }
 
   void join(const End& a, const End& b) {
-    if (interfaces_.contains(a)) {
+    if (interfaces_.count(a) != 0) {
       return;
     }
-    const ns3::NetDeviceContainer devices = cable_.Install(node(a.node), node(b.node));
+    const ns3::NetDeviceContainer devices = cable_.Install(node(a.first), node(b.first));
     const ns3::Ipv4InterfaceContainer added = addresses_.Assign(devices);
     addresses_.NewNetwork();
     for (std::uint32_t i = 0; i < 2; ++i) {
