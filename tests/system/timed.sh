@@ -49,7 +49,9 @@ test_the_parking_lot_has_a_victim_but_not_on_another_lane() {
 	expect_figures '[$rates, [3, 3, 6, 6, 6]] | transpose | all(near(.[0]; 1 / .[1]))'
 	expect_figures '.deadlock == false and .flows[4].from == "h1" and .flows[4].to == "h4"'
 	expect_figures '[.roots[] | [.node, .port]] == [["right", 5]] and near(.waiting[0].share; 5 / 6)'
-	expect_match "$(softib draw --congestion)" 'root' 'waits 75%'
+	expect_match "$(softib draw)" 'root, queued 100%' 'waits 75%'
+	expect_no_match "$(softib draw --layout tiers)" waits
+	expect_output 'waits 75%' softib draw --layout tiers --congestion
 	expect_output 'PortXmitWait:\.+18[0-9]{5}$' perfquery "$(softib show left --json | jq '.ports[0].lid')" 8
 	expect_match "$(softib traffic "${LOT[@]}" h1:h4)" '^h1 +h4 +0 +2\.6[0-9] ' '^left/8 +right/8 +75%$' \
 		'^5 flows for 10ms: 18\.5[0-9] Gb/s in all'

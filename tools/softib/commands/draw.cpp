@@ -161,6 +161,12 @@ picture::Route route_of(const Topology& live, const VirtualClock& clock) {
   return route;
 }
 
+std::optional<picture::Route> any_congestion(const Topology& live) {
+  const std::optional<VirtualClock> clock = Fabric().info().clock;
+  picture::Route route = clock ? route_of(live, *clock) : picture::Route{};
+  return route.hops.empty() ? std::nullopt : std::optional(std::move(route));
+}
+
 std::vector<std::uint64_t> load_by_cable(const Tables& tables, const Survey& survey) {
   std::vector<std::uint64_t> load;
   bool any = false;
@@ -187,6 +193,9 @@ std::string picture_of(const DrawOptions& options, picture::Request request) {
     if (options.congestion) {
       Fabric fabric;
       request.route = route_of(topology, clock_of(fabric));
+    } else if (options.file.empty() && !options.around &&
+               request.layout == picture::Layout::kAuto) {
+      request.route = any_congestion(topology);
     }
     return dot(topology);
   }
