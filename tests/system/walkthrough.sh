@@ -18,6 +18,10 @@ test_the_routes_page_prints_what_it_shows() {
 	expect_session "$TOP/Documentation/routes.rst" bash
 }
 
+test_the_timing_page_prints_what_it_shows() {
+	expect_session "$TOP/Documentation/timing.rst" bash
+}
+
 test_draw_shows_a_credit_loop_and_fails_if_there_is_none() {
 	expect_failure 'no credit loop to draw' softib draw --loop
 	softib generate torus --dims 6 >ring.topo
