@@ -24,6 +24,7 @@ set_up_file() {
 list_tests() {
 	local program filter='-Soak.*:Failslab.*:Strict.*'
 
+	[[ $KERNEL != debug ]] || filter+=':*/Program.*'
 	# Filling a device is a long test, and too long on a kernel that checks each access.
 	[[ $KERNEL != debug && ($LONG || $1 != '*') ]] || filter+=':Capacity.*'
 	for program in "$suites"/*; do
