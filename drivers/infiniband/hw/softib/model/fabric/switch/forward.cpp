@@ -150,14 +150,13 @@ class Walk {
       if (!may_leave(out, hop.input, burst)) {
         return true;
       }
-      Port* const far_end = link->far_end(out);
       if (plain) [[likely]] {
         traffic.vl = burst.vl;
-        out.sent.add(traffic, out.counters, far_end->counters);
+        out.sent.add(traffic, out.counters, out.peer->counters);
       } else if (!cross(out, *link, burst, hop.count, runner_)) {
         return true;
       }
-      Port& in = *far_end;
+      Port& in = *out.peer;
       hop.out = may_enter(in, burst) ? relay(in, burst) : nullptr;
       hop.input = in.number;
       if (hop.out == nullptr) {

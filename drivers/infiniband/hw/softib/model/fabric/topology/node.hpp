@@ -38,6 +38,8 @@ struct Shared : agent::Common {
 struct Port : agent::ManagedPort {
   Node* node = nullptr;
   Published<Link> link;  // Null with no cable. It changes under the fabric's mutex.
+  // Its far end, while it has one here. It spares each hop a load that it would have to wait for.
+  Port* peer = nullptr;
   Tallies sent;
   // The transaction of an SMP that took the link down, whose reply may still leave; or 0.
   Relaxed<std::uint64_t> parting_reply;

@@ -99,6 +99,7 @@ void Update::put_links_in() {
     }
   });
   each_changed_port([](Port& port) {
+    port.peer = port.next_link->far_end(port);
     port.link.set(port.next_link);
     port.phy.best = port.next_link->rate();
     agent::announce(*port.node, {"connected", port.number}, "to ", *peer_of(port));
