@@ -47,6 +47,7 @@ DATA = [
     ),
     Row("Write, 64 KiB", "MiB/s", "write_64k/softib", "floor_64k/floor", "floor"),
     beside_soft_roce("8 B writes", "million/s", "rate", 4),
+    *(beside_soft_roce(f"8 B writes, {n} a doorbell", "million/s", f"list_{n}", 4) for n in (16, 64)),
     Row("Doorbell with a write", "µs", "doorbell/softib", "doorbell/empty", "empty", True, 0.5),
     Row("Two flows", "MiB/s", "flows/two", "flows/one", "one flow", False, 1.7),
     Row("Two plain copies, no softib", "MiB/s", "copies/two", "copies/one", "one copy"),

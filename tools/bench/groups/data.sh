@@ -52,7 +52,7 @@ floor() {
 }
 
 run_round() {
-	local verb write=(ib_write_bw -N -s 65536)
+	local verb list write=(ib_write_bw -N -s 65536)
 
 	for verb in send write read; do
 		compare ${verb}_latency 5 10000 1500 ib_${verb}_lat -s 2
@@ -62,6 +62,9 @@ run_round() {
 	done
 	sample floor_64k floor floor 16
 	compare rate 5 50000 8000 ib_write_bw -N -s 8
+	for list in 16 64; do
+		compare list_$list 5 128000 16000 ib_write_bw -N -s 8 --post_list $list
+	done
 	sample five_hops softib perftest 4 softib2 softib0 "${write[@]}" -n 10000
 	sample many_qps softib perftest 4 softib1 softib0 "${write[@]}" -q 1000 -t 10 -n 20
 	sample many_qps floor floor 16000
