@@ -101,6 +101,38 @@ TEST_F(Rc, ADoorbellLeavesLongWorkToAWorker) {
   EXPECT_EQ(a.sent().status, SOFTIB_WC_SUCCESS);
 }
 
+TEST_F(Rc, AnAckThatTheDoorbellHadNoBudgetForStillLeavesBeforeAReset) {
+  Mr near(a.adapter, Runner::kBudgetBytes, {.most_pages = 4});
+  Mr far(b.adapter, Runner::kBudgetBytes, {.most_pages = 4});
+  a.qp.post(rdma(SOFTIB_WR_RDMA_WRITE, {near.sge(0, Runner::kBudgetBytes)}, far));
+  EXPECT_EQ(a.send_cq.memory.used(), 0U);
+
+  b.qp.modify(SOFTIB_QPS_RESET);
+  EXPECT_EQ(a.sent().status, SOFTIB_WC_SUCCESS);
+}
+
+TEST_F(Rc, RequestsThatArriveInOneStepShareAnAck) {
+  link.fate = [](const Burst& packet) {
+    return packet.operation == Operation::kWrite ? Fate::kDuplicate : Fate::kPass;
+  };
+  a.qp.post(write(8));
+  EXPECT_EQ(a.sent().status, SOFTIB_WC_SUCCESS);
+  EXPECT_EQ(link.count(Operation::kAcknowledge), 1U);
+}
+
+TEST_F(Rc, AResponderWhoseLastResponseFoundNoRoomSendsItLater) {
+  for (const Send& each : {write(8), read(8)}) {
+    link.fate = [](const Burst& packet) {
+      return is_response(packet.operation) ? Fate::kRefuse : Fate::kPass;
+    };
+    a.qp.post(each);
+    EXPECT_EQ(statuses(a.send_cq), Statuses{});
+    link.fate = {};
+    link.make_room();
+    EXPECT_EQ(a.sent().status, SOFTIB_WC_SUCCESS);
+  }
+}
+
 TEST(Transfer, AKernelPostOnlyQueuesWork) {
   Rig rig(SOFTIB_QPT_RC, false);
   rig.a.qp.post(rig.write(8));

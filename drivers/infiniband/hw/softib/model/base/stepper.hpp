@@ -30,19 +30,55 @@ class Stepper : public Runnable {
 
   // If it has a runner already, that one looks for work under the lock before it leaves.
   void wake(Runner& runner) {
-    owner_lock_.assert_held();
-    if (running_ == 0) {
-      __atomic_store_n(&running_, 1, __ATOMIC_RELAXED);
-      pins_.pin();
+    if (join(runner)) {
       runner.add(*this);
     }
   }
 
+  // As wake(), but for adding it to the list. True if it had no runner, and now has this one.
+  [[nodiscard]] bool join(Runner& runner) {
+    if (keep_runner()) {
+      return false;
+    }
+    __atomic_store_n(&running_, kRunning, __ATOMIC_RELAXED);
+    pins_.pin();
+    runner_ = &runner;
+    return true;
+  }
+
+  // Whether it is between two steps on the caller's own runner, which may then take it off the
+  // list.
+  [[nodiscard]] bool waits_on(const Runner& runner) const {
+    return runner_ == &runner && __atomic_load_n(&running_, __ATOMIC_RELAXED) != kIdle && linked();
+  }
+
   void leave_runner() {
-    __atomic_store_n(&running_, 0, __ATOMIC_RELEASE);
+    __atomic_store_n(&running_, kIdle, __ATOMIC_RELEASE);
     if (awaited_) {
       softib_os_wake(&running_);
     }
+  }
+
+  // Says that the work in hand is its last, unless it is woken meanwhile. After that work it calls
+  // try_to_leave(), without the lock, and if that succeeds pins_.unpin().
+  void expect_to_leave() {
+    __atomic_store_n(&running_, awaited_ ? kRunning : kLeaving, __ATOMIC_RELAXED);
+  }
+
+  [[nodiscard]] bool try_to_leave() {
+    std::uint32_t expected = kLeaving;
+    return __atomic_load_n(&running_, __ATOMIC_RELAXED) == kLeaving &&
+           __atomic_compare_exchange_n(&running_, &expected, kIdle, false, __ATOMIC_RELEASE,
+                                       __ATOMIC_RELAXED);
+  }
+
+  void hand_off() override {
+    {
+      const Guard guard(owner_lock_);
+      leave_runner();
+      overtime_.queue();
+    }
+    pins_.unpin();
   }
 
   // Sleeps until it is on no runner. Callers take turns.
@@ -61,6 +97,10 @@ class Stepper : public Runnable {
   TimedWork work_;
 
  private:
+  static constexpr std::uint32_t kIdle = 0;
+  static constexpr std::uint32_t kRunning = 1;
+  static constexpr std::uint32_t kLeaving = 2;
+
   void run() {
     if (pins_.try_pin()) {
       Runner runner;
@@ -70,23 +110,27 @@ class Stepper : public Runnable {
     }
   }
 
-  void hand_off() final {
-    {
-      const Guard guard(owner_lock_);
-      leave_runner();
-      overtime_.queue();
+  // False if it has none.
+  bool keep_runner() {
+    owner_lock_.assert_held();
+    std::uint32_t seen = __atomic_load_n(&running_, __ATOMIC_ACQUIRE);
+    if (seen == kLeaving) [[unlikely]] {
+      __atomic_compare_exchange_n(&running_, &seen, kRunning, false, __ATOMIC_ACQUIRE,
+                                  __ATOMIC_ACQUIRE);
     }
-    pins_.unpin();
+    return seen != kIdle;
   }
 
   void set_awaited(bool awaited) {
     const Guard guard(owner_lock_);
     awaited_ = awaited;
+    keep_runner();
   }
 
   Work overtime_;
-  SpinLock& owner_lock_;       // Guards the rest.
-  std::uint32_t running_ = 0;  // 1 while it is on a runner.
+  SpinLock& owner_lock_;            // Guards the rest.
+  const Runner* runner_ = nullptr;  // The latest.
+  std::uint32_t running_ = kIdle;
   bool awaited_ = false;
 };
 

@@ -39,10 +39,10 @@ void store(const Extent& extent, Payload& payload, bool ends_message) {
       payload.take(to.data(), to.size());
       continue;
     }
-    if (std::uint64_t word = 0; to.size() == sizeof(word) &&
-                                reinterpret_cast<std::uintptr_t>(to.data()) % sizeof(word) == 0) {
-      payload.take(&word, sizeof(word));
-      __atomic_store_n(reinterpret_cast<std::uint64_t*>(to.data()), word, __ATOMIC_RELEASE);
+    if (to.size() == sizeof(std::uint64_t) &&
+        reinterpret_cast<std::uintptr_t>(to.data()) % sizeof(std::uint64_t) == 0) {
+      __atomic_store_n(reinterpret_cast<std::uint64_t*>(to.data()), payload.take_word(),
+                       __ATOMIC_RELEASE);
       continue;
     }
     payload.take(to.data(), to.size() - 1);

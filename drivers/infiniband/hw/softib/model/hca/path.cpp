@@ -29,7 +29,7 @@ void address_burst(Burst& burst, const softib_av& av, const PortRegisters& port)
   burst.sl = av.sl;
   burst.static_rate = av.static_rate;
   burst.has_grh = av.has_grh != 0;
-  if (burst.has_grh) {
+  if (burst.has_grh) [[unlikely]] {
     burst.grh = {
         .version_class_flow = Grh::first_word(av.traffic_class, av.flow_label),
         .payload_length = {},
@@ -49,7 +49,7 @@ bool comes_from(const Burst& burst, const softib_av& av, const PortRegisters& po
   return ((burst.slid ^ av.dlid) & ~lmc_mask(port)) == 0;
 }
 
-bool owns_gid(const PortRegisters& port, const Gid& gid) {
+[[gnu::noinline]] bool owns_gid(const PortRegisters& port, const Gid& gid) {
   const std::uint64_t prefix = gid.prefix.get();
   const std::uint64_t guid = gid.guid.get();
   return (prefix == port.gid_prefix.get() || prefix == kDefaultGidPrefix) && guid != 0 &&

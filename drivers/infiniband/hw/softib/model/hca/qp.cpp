@@ -127,12 +127,23 @@ SOFTIB_FLATTEN Error Qp::run_send_queue() {
   }
   Runner runner;
   {
-    const Locked locked(*this);
-    if (in(SOFTIB_QPS_RESET, SOFTIB_QPS_INIT, SOFTIB_QPS_RTR)) {
-      requester_.discard_posted();
-      return Error::kInvalid;
+    // The first step shares the lock with the check.
+    const ReadSection section;
+    Next next = Next::kNothing;
+    {
+      const Locked locked(*this);
+      if (in(SOFTIB_QPS_RESET, SOFTIB_QPS_INIT, SOFTIB_QPS_RTR)) [[unlikely]] {
+        requester_.discard_posted();
+        return Error::kInvalid;
+      }
+      if (!join(runner)) [[unlikely]] {
+        return Error::kNone;
+      }
+      next = plan_step();
     }
-    wake(runner);
+    if (finish_step(next, runner)) {
+      runner.add(*this);
+    }
   }
   runner.run();
   return Error::kNone;
@@ -174,37 +185,105 @@ void Qp::resume_on(Runner& runner) {
 
 [[gnu::noinline]] SOFTIB_FLATTEN bool Qp::step(Runner& runner) {
   const ReadSection section;
-  Burst burst;
+  return std::exchange(ack_ready_, false) ? finish_step(Next::kBurst, runner) : take_step(runner);
+}
+
+[[gnu::noinline]] SOFTIB_FLATTEN bool Qp::take_step(Runner& runner) {
   Next next = Next::kNothing;
-  CaPort* port = nullptr;
-  std::uint32_t wakeups = 0;
   {
     const Locked locked(*this);
-    next = prepare(burst);
-    port = attr_.ca_port;
-    wakeups = turns_.wakeups;
-    if (next == Next::kNothing) {
-      if (const std::uint64_t deadline_ns = sending() ? requester_.deadline_ns() : 0) {
-        work_.queue_by(port->wall_time_of(deadline_ns));
-      }
-      leave_runner();
-    }
+    next = plan_step();
   }
-  if (next == Next::kNothing) {
-    pins_.unpin();
-    return false;
-  }
+  return finish_step(next, runner);
+}
 
+Next Qp::plan_step() {
+  const Next next = prepare(new_burst());
+  if (next == Next::kNothing) {
+    if (const std::uint64_t deadline_ns = sending() ? requester_.deadline_ns() : 0) {
+      work_.queue_by(port().wall_time_of(deadline_ns));
+    }
+    leave_runner();
+  } else if (next == Next::kBurst && turns_.responder_was_last && is_quiet()) {
+    expect_to_leave();
+  }
+  return next;
+}
+
+// Tells whether another step must follow. What the port leaves over needs none, as that wakes the
+// QP once there is room.
+bool Qp::finish_step(Next next, Runner& runner) {
   if (next == Next::kBurst) {
-    const std::uint32_t packets = burst.packets;
-    runner.spend(burst.payload.length());
-    const std::uint32_t taken = port->transmit(burst, *this, runner);
-    gather_.release();
-    if (taken < packets) {
-      put_back(taken, wakeups);
+    transmit(runner);
+  }
+  if (next != Next::kNothing && !try_to_leave()) {
+    return true;
+  }
+  pins_.unpin();
+  return false;
+}
+
+Burst& Qp::new_burst() {
+  outgoing_.port = attr_.ca_port;
+  outgoing_.wakeups = turns_.wakeups;
+  return *new (&outgoing_.burst) Burst;
+}
+
+void Qp::transmit(Runner& runner) {
+  const std::uint32_t packets = outgoing_.burst.packets;
+  runner.spend(outgoing_.burst.payload.length());
+  const std::uint32_t taken = outgoing_.port->transmit(outgoing_.burst, *this, runner);
+  gather_.release();
+  if (taken < packets) [[unlikely]] {
+    put_back(taken);
+  }
+}
+
+// Whether a step would find nothing to send, complete, flush or time, but for the responder's work.
+bool Qp::needs_only_to_respond() const {
+  return in(SOFTIB_QPS_RTR, SOFTIB_QPS_RTS) && requester_.idle() && !strict_;
+}
+
+// An ACK borrows no memory, so it can be made now and wait for its step.
+void Qp::wake_to_respond(Runner& runner) {
+  if (!join(runner)) {
+    return;
+  }
+  runner.add(*this);
+  if (responder_.only_acknowledges() && !turns_.parked && needs_only_to_respond()) {
+    turns_.responder_was_last = ack_ready_ = true;
+    responder_.acknowledge(new_burst());
+    expect_to_leave();
+  }
+}
+
+// Only the runner completes sends, and here it is the caller.
+void Qp::wake_to_complete(Runner& runner) {
+  if (waits_on(runner) && sending()) {
+    requester_.retire();
+    if (is_quiet()) {
+      Runnable::unlink();
+      leave_runner();
+      pins_.unpin();
+      return;
     }
   }
-  return true;
+  wake(runner);
+}
+
+void Qp::take_back_ack() {
+  if (ack_ready_) [[unlikely]] {
+    ack_ready_ = false;
+    responder_.put_back(0);
+  }
+}
+
+void Qp::hand_off() {
+  {
+    const Guard guard(lock_);
+    take_back_ack();
+  }
+  Stepper::hand_off();
 }
 
 Next Qp::prepare(Burst& burst) {
@@ -246,7 +325,7 @@ Next Qp::next_burst(Burst& burst, bool responder_due) {
   return responder_.next_burst(burst) == Next::kBurst ? Next::kBurst : Next::kAgain;
 }
 
-[[gnu::noinline]] Next Qp::flush() {
+[[gnu::noinline, gnu::cold]] Next Qp::flush() {
   const softib_qp_state before = state();
   bool more = requester_.flush();
   if (state() == SOFTIB_QPS_ERR) {
@@ -261,7 +340,7 @@ Next Qp::next_burst(Burst& burst, bool responder_due) {
   return more || state() != before ? Next::kAgain : Next::kNothing;
 }
 
-[[gnu::noinline]] void Qp::put_back(std::uint32_t packets_taken, std::uint32_t wakeups_before) {
+[[gnu::noinline, gnu::cold]] void Qp::put_back(std::uint32_t packets_taken) {
   const Locked locked(*this);
   if (turns_.responder_was_last) {
     responder_.put_back(packets_taken);
@@ -269,7 +348,7 @@ Next Qp::next_burst(Burst& burst, bool responder_due) {
     requester_.put_back(packets_taken);
   }
   // Otherwise the cable's resume() may already have come and gone.
-  turns_.parked = turns_.wakeups == wakeups_before;
+  turns_.parked = turns_.wakeups == outgoing_.wakeups;
 }
 
 void Qp::watch_for_receives() {

@@ -94,6 +94,7 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
   Dropped receive(std::uint8_t port, const Burst& burst, Runner& runner);
 
   bool step(Runner& runner) override;
+  void hand_off() override;
   void on_work(Runner& runner);
   void resume() override { work_.queue(); }
   void resume_on(Runner& runner) override;
@@ -162,12 +163,29 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
     std::uint32_t wakeups = 0;  // Runs of the work.
   };
 
+  // The runner's own.
+  struct Outgoing {
+    Burst burst;
+    CaPort* port = nullptr;
+    std::uint32_t wakeups = 0;  // As they were when the burst was made.
+  };
+
   // qp.cpp
+  bool take_step(Runner& runner);
+  Next plan_step();
+  bool finish_step(Next next, Runner& runner);
+  Burst& new_burst();
+  void transmit(Runner& runner);
+  [[nodiscard]] bool needs_only_to_respond() const;
+  [[nodiscard]] bool is_quiet() const { return needs_only_to_respond() && !responder_.has_work(); }
+  void wake_to_respond(Runner& runner);
+  void wake_to_complete(Runner& runner);
+  void take_back_ack();
   Next prepare(Burst& burst);
   void notice_drained();
   Next flush();
   Next next_burst(Burst& burst, bool responder_due);
-  void put_back(std::uint32_t packets_taken, std::uint32_t wakeups_before);
+  void put_back(std::uint32_t packets_taken);
   void watch_for_receives();
   void complete(Cq& cq, std::uint32_t first_notice, softib_cqe& cqe, bool solicited);
   void unlock_and_tell_provider();
@@ -208,6 +226,8 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
   Requester requester_;
   Responder responder_;
 
+  Outgoing outgoing_;
+  bool ack_ready_ = false;  // That burst is an ACK which waits for the next step.
   Gather gather_;
   FlushWatch::Entry watched_;
 };

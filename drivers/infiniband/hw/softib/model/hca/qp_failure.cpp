@@ -56,14 +56,14 @@ SendError send_error(Status status) {
   port().report(failure);
 }
 
-[[gnu::noinline]] void Qp::count_failed_send(Status status) const {
+[[gnu::noinline, gnu::cold]] void Qp::count_failed_send(Status status) const {
   count(SOFTIB_HW_REQ_CQE_ERROR);
   if (const auto counter = send_error(status).counter) {
     count(*counter);
   }
 }
 
-[[gnu::noinline]] void Qp::count_failed_receive(Status status) const {
+[[gnu::noinline, gnu::cold]] void Qp::count_failed_receive(Status status) const {
   count(SOFTIB_HW_RESP_CQE_ERROR);
   if (status == SOFTIB_WC_WR_FLUSH_ERR) {
     count(SOFTIB_HW_RESP_CQE_FLUSH_ERROR);

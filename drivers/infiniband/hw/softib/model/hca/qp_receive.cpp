@@ -14,9 +14,14 @@ Dropped Qp::receive(std::uint8_t port, const Burst& burst, Runner& runner) {
   if (in(SOFTIB_QPS_RESET, SOFTIB_QPS_INIT, SOFTIB_QPS_ERR)) {
     return DropReason::kQpNotReady;
   }
+  if (waits_on(runner)) {
+    take_back_ack();  // One ACK will do for all that arrives before the step.
+  }
   const Dropped dropped = receive_locked(port, burst);
-  if (responder_.has_work() || state() != before || (is_response(burst.operation) && !dropped)) {
-    wake(runner);
+  if (is_response(burst.operation) && !dropped) {
+    wake_to_complete(runner);
+  } else if (responder_.has_work() || state() != before) {
+    wake_to_respond(runner);
   }
   return dropped;
 }

@@ -177,7 +177,7 @@ void Qp::enter(softib_qp_state next) {
   }
 }
 
-[[gnu::noinline]] void Qp::enter_error() {
+[[gnu::noinline, gnu::cold]] void Qp::enter_error() {
   if (state() != SOFTIB_QPS_ERR) {
     state_.set(SOFTIB_QPS_ERR);
     full_barrier();
@@ -187,7 +187,7 @@ void Qp::enter(softib_qp_state next) {
   }
 }
 
-[[gnu::noinline]] void Qp::fail_send_queue() {
+[[gnu::noinline, gnu::cold]] void Qp::fail_send_queue() {
   if (reliable()) {
     responder_.abandon_results();
     enter_error();
@@ -236,7 +236,7 @@ bool Qp::migrate_if_armed() {
   return armed;
 }
 
-[[gnu::noinline]] void Qp::migrate() {
+[[gnu::noinline, gnu::cold]] void Qp::migrate() {
   attr_.use_alt_path(hca_);
   turns_.parked = false;
   requester_.reload_retries();

@@ -44,8 +44,9 @@ constexpr auto kVerbs = [] {
 }();
 
 // An unknown opcode is on no service.
-Verb verb_of(const SendWqe& wqe) {
-  return wqe.wr.opcode < kVerbs.size() ? kVerbs[wqe.wr.opcode] : Verb{};
+const Verb& verb_of(const SendWqe& wqe) {
+  static constexpr Verb kUnknown;
+  return wqe.wr.opcode < kVerbs.size() ? kVerbs[wqe.wr.opcode] : kUnknown;
 }
 
 constexpr std::uint32_t kOwnQKey = 1U << 31;
@@ -229,7 +230,7 @@ void Requester::put_back(std::uint32_t packets_taken) {
 }
 
 bool Requester::build(const SendWqe& wqe, Burst& burst) {
-  const Verb verb = verb_of(wqe);
+  const Verb& verb = verb_of(wqe);
   const auto packet = static_cast<std::uint32_t>(send_psn_ - wqe.first_psn);
   burst.operation = verb.operation;
   burst.psn = wire_psn(send_psn_);
@@ -267,7 +268,8 @@ bool Requester::build(const SendWqe& wqe, Burst& burst) {
                                 cut.offset, cut.length, burst.payload, &page_fault_);
 }
 
-void Requester::address_datagram(const SendWqe& wqe, Burst& burst) const {
+[[gnu::noinline]] SOFTIB_FLATTEN void Requester::address_datagram(const SendWqe& wqe,
+                                                                  Burst& burst) const {
   const auto& ud = wqe.wr.ud;
   const PortRegisters& port = qp_.port().registers;
   address_burst(burst, ud.av, port);

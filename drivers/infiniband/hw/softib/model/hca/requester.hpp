@@ -32,6 +32,7 @@ class Requester {
 
   [[nodiscard]] std::uint32_t next_psn() const { return wire_psn(sent_psn_); }
   [[nodiscard]] bool drained() const { return oldest_ == fetched_; }
+  [[nodiscard]] bool idle() const { return drained() && ring_.posted() == 0; }
 
   // Completes what is finished, or fails the QP for the oldest request.
   void retire();

@@ -106,7 +106,7 @@ void Requester::receive_acknowledge(const Burst& burst, std::uint64_t psn) {
   }
 }
 
-[[gnu::noinline]] void Requester::receive_rnr_nak(std::uint8_t timer) {
+[[gnu::noinline, gnu::cold]] void Requester::receive_rnr_nak(std::uint8_t timer) {
   qp_.count(SOFTIB_HW_RNR_NAK_RETRY_ERR);
   if (rnr_deadline_ns_ != 0) {
     return;
@@ -182,14 +182,14 @@ void Requester::receive_acknowledge(const Burst& burst, std::uint64_t psn) {
 
 // A response has overtaken a result: an implied NAK, IBA 9.7.6.1.2. All that was already on its way
 // shows the same gap, and is worth only one retry.
-void Requester::retry_after_gap() {
+[[gnu::noinline, gnu::cold]] void Requester::retry_after_gap() {
   if (!retrying_ && send_psn_ != acked_psn_) {
     qp_.count(SOFTIB_HW_IMPLIED_NAK_SEQ_ERR);
     retry();
   }
 }
 
-[[gnu::noinline]] void Requester::retry() {
+[[gnu::noinline, gnu::cold]] void Requester::retry() {
   SendWqe& wqe = awaited();
   if (wqe.status != SOFTIB_WC_SUCCESS) {
     return;

@@ -170,10 +170,8 @@ Dropped Responder::receive_reliable(const Burst& burst) {
 
   awaiting_retry_ = false;
   bool wants_receive = false;
-  const Fault* fault =
-      duplicates == 0
-          ? execute_in_order(burst, wants_receive)
-          : execute_in_order(burst.slice(duplicates, burst.packets - duplicates), wants_receive);
+  const Fault* fault = duplicates == 0 ? execute_in_order(burst, wants_receive)
+                                       : execute_singly(burst, duplicates, wants_receive);
   if (fault != nullptr) {
     refuse(fault, burst, wants_receive);
   } else if (!has_payload(burst.operation)) {
@@ -189,11 +187,13 @@ Dropped Responder::receive_reliable(const Burst& burst) {
 const Fault* Responder::execute_in_order(const Burst& burst, bool& wants_receive) {
   const Fault* fault = execute(burst);
   wants_receive = burst.trailer == Trailer::kImmediate;
-  if (fault == nullptr || burst.packets == 1) {
-    return fault;
-  }
-  fault = nullptr;
-  for (std::uint32_t i = 0; i < burst.packets && fault == nullptr; ++i) {
+  return fault == nullptr || burst.packets == 1 ? fault : execute_singly(burst, 0, wants_receive);
+}
+
+[[gnu::noinline]] const Fault* Responder::execute_singly(const Burst& burst, std::uint32_t from,
+                                                         bool& wants_receive) {
+  const Fault* fault = nullptr;
+  for (std::uint32_t i = from; i < burst.packets && fault == nullptr; ++i) {
     const Burst packet = burst.slice(i, 1);
     fault = execute(packet);
     wants_receive = packet.trailer == Trailer::kImmediate;
@@ -201,8 +201,8 @@ const Fault* Responder::execute_in_order(const Burst& burst, bool& wants_receive
   return fault;
 }
 
-[[gnu::noinline]] void Responder::refuse(const Fault* fault, const Burst& request,
-                                         bool wants_receive) {
+[[gnu::noinline, gnu::cold]] void Responder::refuse(const Fault* fault, const Burst& request,
+                                                    bool wants_receive) {
   if (fault == &kNotReady || fault == &kNoPage) {
     qp_.count(SOFTIB_HW_OUT_OF_BUFFER, fault == &kNotReady ? 1 : 0);
     nak(syndrome::kRnrKind | qp_.attr().min_rnr_timer);
@@ -215,7 +215,7 @@ const Fault* Responder::execute_in_order(const Burst& burst, bool& wants_receive
   fail(fault, request);
 }
 
-[[gnu::noinline]] void Responder::fail(const Fault* fault, const Burst& request) {
+[[gnu::noinline, gnu::cold]] void Responder::fail(const Fault* fault, const Burst& request) {
   report(fault, request);
   if (qp_.reliable() && fault->nak) {
     nak(*fault->nak);

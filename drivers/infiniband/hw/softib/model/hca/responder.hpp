@@ -75,12 +75,18 @@ class Responder {
            invalidation_.has_value();
   }
 
+  // Whether that is one acknowledgement, which can then be had without next_burst().
+  [[nodiscard]] bool only_acknowledges() const {
+    return acknowledge_ && serving_ == accepted_ && !invalidation_;
+  }
+  void acknowledge(Burst& burst);
+
   // It owes the results between these two indices.
   [[nodiscard]] std::uint32_t serving() const { return serving_; }
   [[nodiscard]] std::uint32_t accepted() const { return accepted_; }
 
   // Completes a send with invalidate once copies through its key have ended. False until then.
-  [[nodiscard]] bool settle_invalidation();
+  [[nodiscard]] bool settle_invalidation() { return !invalidation_ || finish_invalidation(); }
 
   // Takes the burst to have left. If the port then takes only some of it, put_back() follows.
   Next next_burst(Burst& burst);
@@ -132,6 +138,8 @@ class Responder {
     return page_fault_.postponed() ? &kNoPage : &fault;
   }
   const Fault* execute_in_order(const Burst& burst, bool& wants_receive);
+  [[gnu::cold]] const Fault* execute_singly(const Burst& burst, std::uint32_t from,
+                                            bool& wants_receive);
   void refuse(const Fault* fault, const Burst& request, bool wants_receive);
   void fail(const Fault* fault, const Burst& request);
   void nak(std::uint8_t syndrome);
@@ -144,6 +152,7 @@ class Responder {
   [[nodiscard]] softib_cqe completion_for(const Burst& burst, std::uint64_t length) const;
   void finish_receive(softib_cqe cqe, bool solicited);
   void abort_receive(Status status);
+  [[nodiscard]] bool finish_invalidation();
 
   // responder_results.cpp: reads, atomics and all that the responder sends.
   Result& result(std::uint32_t index) { return results_[index % results_.size()]; }

@@ -9,7 +9,7 @@
 
 namespace softib::hca {
 
-[[gnu::noinline]] SOFTIB_FLATTEN const Fault* Responder::execute(const Burst& burst) {
+const Fault* Responder::execute(const Burst& burst) {
   if (burst.first ? message_.has_value() : message_ != burst.operation) {
     return &kBadOpcode;
   }
@@ -45,7 +45,7 @@ namespace softib::hca {
   return nullptr;
 }
 
-const Fault* Responder::execute_send(const Burst& burst) {
+[[gnu::noinline]] SOFTIB_FLATTEN const Fault* Responder::execute_send(const Burst& burst) {
   if (const Fault* fault = claim_receive(); fault != nullptr) {
     return fault;
   }
@@ -78,10 +78,7 @@ const Fault* Responder::execute_send(const Burst& burst) {
 
 // Waiting for those copies on the spot could deadlock: their owners may be about to deliver to this
 // QP, and one may be the very burst that carried the invalidation.
-bool Responder::settle_invalidation() {
-  if (!invalidation_) {
-    return true;
-  }
+[[gnu::noinline, gnu::cold]] bool Responder::finish_invalidation() {
   if (!qp_.hca().keys().settled(invalidation_->cqe.ex)) {
     return false;
   }
@@ -95,7 +92,7 @@ bool Responder::settle_invalidation() {
   return true;
 }
 
-const Fault* Responder::execute_write(const Burst& burst) {
+[[gnu::noinline]] SOFTIB_FLATTEN const Fault* Responder::execute_write(const Burst& burst) {
   if ((qp_.attr().access & SOFTIB_ACCESS_REMOTE_WRITE) == 0 || !burst.has_valid_opcode()) {
     return &kBadOpcode;
   }

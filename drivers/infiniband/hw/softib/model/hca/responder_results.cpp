@@ -20,7 +20,7 @@ const Fault* Responder::check_result_request(const Burst& burst, softib_access r
   return accepted_ - answered_ < qp_.attr().max_dest_rd_atomic ? nullptr : &kTooManyReads;
 }
 
-const Fault* Responder::execute_read(const Burst& burst) {
+[[gnu::noinline]] SOFTIB_FLATTEN const Fault* Responder::execute_read(const Burst& burst) {
   if (const Fault* fault = check_result_request(burst, SOFTIB_ACCESS_REMOTE_READ);
       fault != nullptr) {
     return fault;
@@ -40,7 +40,7 @@ const Fault* Responder::execute_read(const Burst& burst) {
   return nullptr;
 }
 
-const Fault* Responder::execute_atomic(const Burst& burst) {
+[[gnu::noinline]] SOFTIB_FLATTEN const Fault* Responder::execute_atomic(const Burst& burst) {
   constexpr std::uint32_t kSize = sizeof(std::uint64_t);
   if (const Fault* fault = check_result_request(burst, SOFTIB_ACCESS_REMOTE_ATOMIC);
       fault != nullptr) {
@@ -119,7 +119,7 @@ void Responder::serve_from(std::uint32_t index) {
   }
 }
 
-Next Responder::next_burst(Burst& burst) {
+[[gnu::noinline]] SOFTIB_FLATTEN Next Responder::next_burst(Burst& burst) {
   if (!held_.empty()) {
     resume_datagram();
     return Next::kAgain;
@@ -127,13 +127,9 @@ Next Responder::next_burst(Burst& burst) {
   while (serving_ != accepted_ && result(serving_).next == result(serving_).packets) {
     ++serving_;
   }
-  if (serving_ == accepted_ && !acknowledge_) {
-    return Next::kNothing;
-  }
-  qp_.address(burst);
-  burst.syndrome = syndrome::kAck;
-
   if (serving_ != accepted_) {
+    qp_.address(burst);
+    burst.syndrome = syndrome::kAck;
     Result& owed = result(serving_);
     sent_psn_ = owed.first_psn + owed.next;
     sent_acknowledge_.reset();
@@ -157,13 +153,22 @@ Next Responder::next_burst(Burst& burst) {
     }
     return Next::kBurst;
   }
-
-  sent_acknowledge_ = std::exchange(acknowledge_, std::nullopt);
-  burst.operation = Operation::kAcknowledge;
-  burst.psn = wire_psn(sent_acknowledge_->psn);
-  burst.syndrome = sent_acknowledge_->syndrome;
-  burst.msn = msn_ & kPsnMask;
+  if (!acknowledge_) {
+    return Next::kNothing;
+  }
+  acknowledge(burst);
   return Next::kBurst;
+}
+
+void Responder::acknowledge(Burst& burst) {
+  const Acknowledge owed = *acknowledge_;
+  acknowledge_.reset();
+  sent_acknowledge_ = owed;
+  qp_.address(burst);
+  burst.operation = Operation::kAcknowledge;
+  burst.psn = wire_psn(owed.psn);
+  burst.syndrome = owed.syndrome;
+  burst.msn = msn_ & kPsnMask;
 }
 
 bool Responder::build_result(Result& owed, Burst& burst) {
@@ -182,7 +187,7 @@ bool Responder::build_result(Result& owed, Burst& burst) {
                                 {&source, 1}, cut.offset, cut.length, burst.payload, &page_fault_);
 }
 
-void Responder::put_back(std::uint32_t packets_taken) {
+[[gnu::noinline, gnu::cold]] void Responder::put_back(std::uint32_t packets_taken) {
   if (sent_acknowledge_) {
     // Anything newer stands for it.
     acknowledge_ = acknowledge_ ? acknowledge_ : sent_acknowledge_;

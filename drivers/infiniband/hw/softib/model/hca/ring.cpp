@@ -114,22 +114,24 @@ std::uint32_t SendRing::data_sges() const {
 
 // Returns the number of SGEs that the entry claims.
 std::uint32_t SendRing::read_user_header(const std::byte* entry, SendWqe& wqe) const {
-  softib_user_send_wqe user;
-  copy_in(&user, entry, offsetof(softib_user_send_wqe, reserved1));
-  user.dma = copy_in<softib_user_dma>(entry + offsetof(softib_user_send_wqe, dma));
+  // Each field is read once, and no others: the entry is mostly padding.
+  const auto& user = *reinterpret_cast<const volatile softib_user_send_wqe*>(entry);
+  const std::uint32_t opcode = user.opcode;
+  const std::uint32_t num_sge = user.dma.num_sge;
+  const std::uint32_t length = user.dma.length;
 
   softib_send_wqe& wr = wqe.wr;
   wr.wr_id = user.wr_id;
   // Only ibv_wr_atomic_write() lays an atomic write out, with its word inline.
-  const bool known = user.opcode <= SOFTIB_WR_SEND_WITH_INV ||
-                     (user.opcode == SOFTIB_WR_ATOMIC_WRITE && user.dma.num_sge == 0 &&
-                      user.dma.length == sizeof(std::uint64_t));
-  wr.opcode = known ? user.opcode : kUnknownOpcode;
+  const bool known =
+      opcode <= SOFTIB_WR_SEND_WITH_INV ||
+      (opcode == SOFTIB_WR_ATOMIC_WRITE && num_sge == 0 && length == sizeof(std::uint64_t));
+  wr.opcode = known ? opcode : kUnknownOpcode;
   wr.flags = static_cast<std::uint8_t>(user.send_flags);
   wr.ex = user.ex;
-  wr.inline_length = user.dma.length;
+  wr.inline_length = length;
   // wr_set_inline_data() of rdma-core 44 doesn't set the flag.
-  if (user.dma.num_sge == 0 && user.dma.length != 0) {
+  if (num_sge == 0 && length != 0) {
     wr.flags |= SOFTIB_SEND_INLINE;
   }
 
@@ -145,7 +147,7 @@ std::uint32_t SendRing::read_user_header(const std::byte* entry, SendWqe& wqe) c
   } else {
     wr.rdma = {user.rdma.remote_addr, 0, 0, user.rdma.rkey};
   }
-  return user.dma.num_sge;
+  return num_sge;
 }
 
 void SendRing::read(std::uint32_t position, SendWqe& wqe) const {

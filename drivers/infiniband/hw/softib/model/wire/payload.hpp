@@ -76,6 +76,18 @@ class Payload {
     return from.first(size);
   }
 
+  // A copy of a known size needs no call.
+  std::uint64_t take_word() {
+    std::uint64_t word = 0;
+    if (const std::span<const std::byte> from = front(); from.size() >= sizeof(word)) [[likely]] {
+      __builtin_memcpy(&word, from.data(), sizeof(word));
+      *this = slice(sizeof(word), length_ - sizeof(word));
+    } else {
+      take(&word, sizeof(word));
+    }
+    return word;
+  }
+
   std::uint8_t take_byte() {
     const std::byte value = front()[0];
     --length_;
