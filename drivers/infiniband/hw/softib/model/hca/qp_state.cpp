@@ -80,6 +80,7 @@ Error Qp::modify(const softib_hw_qp_attr& attr, std::uint32_t mask) {
   // A kernel consumer may hold a lock that its handlers take, so they are called by a worker.
   Runner runner;
   {
+    const ReadSection section;
     const Guard guard(lock_);
     if (!valid_transition(attr, mask) || !valid_attributes(attr, mask)) {
       return Error::kInvalid;
@@ -160,7 +161,6 @@ void Qp::apply(const softib_hw_qp_attr& attr, std::uint32_t mask) {
 void Qp::enter(softib_qp_state next) {
   if (next == SOFTIB_QPS_ERR) {
     if (strict_) {
-      const ReadSection section;
       strict_->sends.abandon();
     }
     responder_.abandon_results();
@@ -203,9 +203,9 @@ void Qp::enter(softib_qp_state next) {
 void Qp::reset() {
   Runner runner;
   {
+    const ReadSection section;
     const Guard guard(lock_);
     if (strict_) {
-      const ReadSection section;
       strict_->sends.abandon();
       strict_->arrivals.restart();
     }
