@@ -175,8 +175,8 @@ TEST_F(Lanes, EachCountsItsOwnWaitsWhileThePortHasNone) {
   set_arbitration({hub, 3}, false, {{0, 195}, {1, 65}});
   measure({flow(a, c, 0), flow(b, c, 1)}, {.duration_ns = 200'000});
   const std::uint32_t both = pma_word({hub, 3}, Attr::kPortVlXmitWaitCounters, 4);
-  EXPECT_NEAR(both >> 16, 200'000 / 4 / 4, 600);
-  EXPECT_NEAR(both & 0xffff, 200'000 / 4 * 3 / 4, 600);
+  EXPECT_NEAR(both >> 16, 200e3 / 4 / 4, 600);
+  EXPECT_NEAR(both & 0xffff, 200e3 / 4 * 3 / 4, 600);
   EXPECT_EQ(counter({hub, 3}, SOFTIB_COUNTER_XMIT_WAIT), 0U);
 }
 

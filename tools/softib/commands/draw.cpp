@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <ranges>
 #include <utility>
 
 #include "commands/files.hpp"
@@ -143,7 +142,7 @@ picture::Route route_of(const Topology& live, const VirtualClock& clock) {
                             count_of(congestion.roots.size(), "root"),
                             count_of(congestion.waiting.size(), "waiting port"));
   const auto add = [&](const std::vector<PortShare>& ports, const char* what, Tone tone) {
-    for (const auto& [port, share] : ports | std::views::take(kMostOfEach)) {
+    for (const auto& [port, share] : first_of(ports, kMostOfEach)) {
       route.hops.push_back({port, 0, {fmt::format("{} {}", what, percent(share)), tone}});
       if (!live.nodes[port.node].is_switch()) {
         route.marks.push_back({port.node, {"held back", tone}});

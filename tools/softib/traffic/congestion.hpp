@@ -2,7 +2,9 @@
 // Where a timed fabric is congested, by the waits of its ports.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "topology/topology.hpp"
@@ -13,6 +15,10 @@ struct PortShare {
   PortRef port;
   double share = 0;  // of the time, from 0 to 1
 };
+
+inline std::span<const PortShare> first_of(std::span<const PortShare> ports, std::size_t most) {
+  return ports.first(std::min(ports.size(), most));
+}
 
 // Both lists have the largest share first.
 struct Congestion {

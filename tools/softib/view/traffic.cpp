@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <ranges>
 
 #include "text.hpp"
 #include "units.hpp"
@@ -70,7 +69,7 @@ std::string flow_summary(const TrafficReport& report) {
 std::string share_table(const Topology& live, std::string_view title, const char* heading,
                         const std::vector<PortShare>& ports, std::size_t top) {
   std::vector<Cells> rows{{"PORT", "TO", heading}};
-  for (const auto& [port, share] : ports | std::views::take(top)) {
+  for (const auto& [port, share] : first_of(ports, top)) {
     rows.push_back({live.port_name(port), live.port_name(live.cable_at(port)->other_end(port)),
                     percent(share)});
   }
@@ -93,7 +92,7 @@ std::string deadlock_text(const Topology& live, const Deadlock& deadlock) {
 
 Json share_list(const Topology& live, const std::vector<PortShare>& ports, std::size_t top) {
   Json list = Json::array();
-  for (const auto& [port, share] : ports | std::views::take(top)) {
+  for (const auto& [port, share] : first_of(ports, top)) {
     list.push_back({{"node", live.nodes[port.node].name()},
                     {"port", port.port},
                     {"share", std::round(share * 1e4) / 1e4}});
