@@ -109,6 +109,19 @@ TEST_F(Packet, CrcsAreThoseOfTheirPolynomials) {
   EXPECT_EQ(end[-2] | end[-1] << 8U, shift_register_crc({bytes.begin(), end - 2}, 0x100b, 16));
 }
 
+TEST(Crc, IsThatOfAShiftRegisterAtEachLengthAndAlignment) {
+  std::mt19937 random(1);
+  Bytes bytes(sizeof(PacketBuffer) + 8);
+  std::ranges::generate(bytes, [&] { return static_cast<std::uint8_t>(random()); });
+  for (std::size_t length = 20; length <= sizeof(PacketBuffer); length += length < 300 ? 1 : 109) {
+    const auto part = std::span(bytes).subspan(length / 8 % 8, length);
+    part[0] |= 0xf0;
+    part[12] = 0xff;
+    EXPECT_EQ(invariant_crc(part, false), shift_register_crc(part, 0x04c1'1db7, 32)) << length;
+    EXPECT_EQ(variant_crc(part), shift_register_crc(part, 0x100b, 16)) << length;
+  }
+}
+
 TEST_F(Packet, IcrcIgnoresOnlyWhatSwitchesAndRoutersChange) {
   const auto icrc = [](const Burst& burst) {
     const Bytes bytes = encode(burst);

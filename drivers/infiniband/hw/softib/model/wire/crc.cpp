@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "wire/burst.hpp"
 
@@ -14,20 +15,66 @@ namespace {
 // x^16 + x^12 + x^3 + x + 1, least significant bit first.
 constexpr std::uint16_t kVariantPolynomial = 0xd008;
 
-// Table n gives the effect of a byte that n more bytes follow, so that 8 can be taken at a time.
-constexpr auto kVariantTables = [] {
-  std::array<std::array<std::uint16_t, 256>, 8> tables{};
-  for (unsigned byte = 0; byte < 256; ++byte) {
+constexpr auto kVariantTable = [] {
+  std::array<std::uint16_t, 256> table{};
+  for (unsigned byte = 0; byte < table.size(); ++byte) {
     unsigned crc = byte;
-    for (std::array<std::uint16_t, 256>& table : tables) {
-      for (int bit = 0; bit < 8; ++bit) {
-        crc = crc >> 1 ^ ((crc & 1) != 0 ? kVariantPolynomial : 0);
-      }
-      table[byte] = static_cast<std::uint16_t>(crc);
+    for (int bit = 0; bit < 8; ++bit) {
+      crc = crc >> 1 ^ ((crc & 1) != 0 ? kVariantPolynomial : 0);
     }
+    table[byte] = static_cast<std::uint16_t>(crc);
   }
-  return tables;
+  return table;
 }();
+
+std::uint32_t crc16(std::uint32_t crc, const void* data, std::size_t length) {
+  for (const std::uint8_t byte : std::span(static_cast<const std::uint8_t*>(data), length)) {
+    crc = crc >> 8 ^ kVariantTable[(crc ^ byte) & 0xff];
+  }
+  return crc;
+}
+
+std::uint64_t word_at(const std::uint8_t* bytes) {
+  std::uint64_t word = 0;
+  __builtin_memcpy(&word, bytes, sizeof(word));
+  return word;
+}
+
+// The same as plain_crc(crc, bytes), but with one load for 8 bytes where tables need 9 or more.
+//
+// Adding a multiple of its polynomial to a message leaves the CRC as it is. So each word can be
+// cleared, by adding it to the bits that lie kDistances further on: those from the multiple's first
+// term to each of the others. Only the last few words are left for plain_crc.
+template <auto plain_crc, unsigned... kDistances>
+std::uint32_t folded_crc(std::uint32_t crc, std::span<const std::uint8_t> bytes) {
+  static_assert(std::min({kDistances...}) >= 64);
+  constexpr std::size_t kWords = std::max({kDistances...}) / 64 + 1;
+  std::array<std::uint8_t, (kWords + 1) * 8> rest{};
+  if (bytes.size() < 2 * rest.size() || std::endian::native != std::endian::little) {
+    return plain_crc(crc, bytes.data(), bytes.size());
+  }
+
+  std::array<std::uint64_t, kWords> ahead{crc};  // What is to be added to the next words.
+  const std::size_t folded_bytes = (bytes.size() / 8 - kWords) * 8;
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at != folded_bytes; at += 8) {
+    const std::uint64_t word = word_at(bytes.data() + at) ^ ahead[0];
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < kWords; ++i) {
+      ahead[i] = i + 1 < kWords ? ahead[i + 1] : 0;
+    }
+    ((ahead[kDistances / 64 - 1] ^= word << kDistances % 64), ...);
+    ((ahead[kDistances / 64] ^= word >> 1 >> (63 - kDistances % 64)), ...);
+  }
+
+  std::copy(bytes.begin() + folded_bytes, bytes.end(), rest.begin());
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < kWords; ++i) {
+    const std::uint64_t word = word_at(&rest[i * 8]) ^ ahead[i];
+    __builtin_memcpy(&rest[i * 8], &word, sizeof(word));
+  }
+  return plain_crc(0, rest.data(), bytes.size() - folded_bytes);
+}
 
 }  // namespace
 
@@ -50,22 +97,13 @@ std::uint32_t invariant_crc(std::span<const std::uint8_t> packet, bool has_grh) 
   headers[bth + 4] = 0xff;  // FECN, BECN and reserved bits
 
   const std::uint32_t crc = softib_os_crc32(~0U, headers.data(), header_bytes);
-  return ~softib_os_crc32(crc, packet.data() + header_bytes, packet.size() - header_bytes);
+  // x^300 + x^155 + x^117 + x^89 + 1 is a multiple of the polynomial.
+  return ~folded_crc<softib_os_crc32, 145, 183, 211, 300>(crc, packet.subspan(header_bytes));
 }
 
 std::uint16_t variant_crc(std::span<const std::uint8_t> packet) {
-  unsigned crc = 0xffff;
-  const auto& tables = kVariantTables;
-  const std::uint8_t* at = packet.data();
-  for (std::size_t words = packet.size() / 8; words != 0; --words, at += 8) {
-    crc = tables[7][(crc ^ at[0]) & 0xff] ^ tables[6][crc >> 8 ^ at[1]] ^ tables[5][at[2]] ^
-          tables[4][at[3]] ^ tables[3][at[4]] ^ tables[2][at[5]] ^ tables[1][at[6]] ^
-          tables[0][at[7]];
-  }
-  for (const std::uint8_t byte : packet.last(packet.size() % 8)) {
-    crc = crc >> 8 ^ tables[0][(crc ^ byte) & 0xff];
-  }
-  return static_cast<std::uint16_t>(~crc);
+  // The polynomial's 16th power: x^256 + x^192 + x^48 + x^16 + 1.
+  return static_cast<std::uint16_t>(~folded_crc<crc16, 64, 208, 240, 256>(0xffff, packet));
 }
 
 }  // namespace softib
