@@ -4,6 +4,7 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 #include <linux/udp.h>
+#include <linux/workqueue.h>
 #include <net/udp_tunnel.h>
 
 #include <softib/os.h>
@@ -16,6 +17,7 @@
 #define SEND_BUFFER	SZ_4M
 /* Datagrams that the worker takes before it lets other work run. */
 #define RECEIVE_BATCH	128
+#define WORKQUEUE_FLAGS	(WQ_PERCPU | WQ_HIGHPRI | WQ_CPU_INTENSIVE | WQ_MEM_RECLAIM)
 
 /**
  * struct softib_udp - a remote cable's socket; the model's context for it
@@ -26,6 +28,9 @@
  * @no_segmentation: the route refuses to cut one send into many datagrams
  * @received: datagrams that wait for @work
  * @work: hands them to the model
+ * @workqueue: runs @work on the CPU that took the datagram. Waking another
+ *	takes longer than the work, above all in a VM whose host is short of cores
+ * @whole: where @work puts one that is in pieces
  */
 struct softib_udp {
 	struct net *net;
@@ -34,7 +39,9 @@ struct softib_udp {
 	u32 datagram_bytes;
 	bool no_segmentation;
 	struct sk_buff_head received;
-	struct softib_os_work work;
+	struct work_struct work;
+	struct workqueue_struct *workqueue;
+	u8 whole[SOFTIB_MAX_DATAGRAM_BYTES];
 };
 
 static int send_some(struct softib_udp *udp, const void *bytes, u32 length)
@@ -86,11 +93,24 @@ static int datagram_arrived(struct sock *sk, struct sk_buff *skb)
 
 	skb_dst_drop(skb);
 	skb_queue_tail(&udp->received, skb);
-	softib_os_work_queue(&udp->work);
+	queue_work(udp->workqueue, &udp->work);
 	return 0;
 }
 
-static void receive_datagrams(struct softib_os_work *work)
+static void receive_datagram(struct softib_udp *udp, struct sk_buff *skb)
+{
+	const u32 length = skb->len - sizeof(struct udphdr);
+	const void *bytes;
+
+	/* No cable sends a longer one, but the framing has no limit. */
+	if (length > sizeof(udp->whole) && skb_linearize(skb))
+		return;
+	bytes = skb_header_pointer(skb, sizeof(struct udphdr), length, udp->whole);
+	if (bytes)
+		softib_remote_receive(udp->remote, bytes, length);
+}
+
+static void receive_datagrams(struct work_struct *work)
 {
 	struct softib_udp *udp = container_of(work, struct softib_udp, work);
 	int i;
@@ -100,12 +120,11 @@ static void receive_datagrams(struct softib_os_work *work)
 
 		if (!skb)
 			return;
-		if (!skb_linearize(skb) && skb_pull(skb, sizeof(struct udphdr)))
-			softib_remote_receive(udp->remote, skb->data, skb->len);
+		receive_datagram(udp, skb);
 		consume_skb(skb);
 	}
 
-	softib_os_work_queue(work);
+	queue_work(udp->workqueue, work);
 }
 
 static u32 datagram_bytes_of(struct sock *sk)
@@ -183,11 +202,16 @@ int softib_udp_add(struct softib_client *client, struct softib_fabric *fabric,
 		return softib_fail(error, -ENOMEM, "out of memory");
 	udp->net = get_net(net);
 	skb_queue_head_init(&udp->received);
-	softib_os_work_init(&udp->work, SOFTIB_OS_WORK_URGENT, receive_datagrams);
+	INIT_WORK(&udp->work, receive_datagrams);
+	udp->workqueue = alloc_workqueue(KBUILD_MODNAME "-cable", WORKQUEUE_FLAGS, 0);
+	if (!udp->workqueue) {
+		err = softib_fail(error, -ENOMEM, "out of memory");
+		goto err_free;
+	}
 
 	err = open_socket(udp, ends, error);
 	if (err)
-		goto err_free;
+		goto err_destroy_workqueue;
 
 	params.context = udp;
 	params.datagram_bytes = udp->datagram_bytes;
@@ -202,6 +226,8 @@ int softib_udp_add(struct softib_client *client, struct softib_fabric *fabric,
 
 err_close:
 	udp_tunnel_sock_release(softib_tunnel_socket(udp->socket));
+err_destroy_workqueue:
+	destroy_workqueue(udp->workqueue);
 err_free:
 	put_net(net);
 	kfree(udp);
@@ -214,7 +240,8 @@ void softib_udp_remove(void *cable)
 
 	rcu_assign_sk_user_data(udp->socket->sk, NULL);
 	synchronize_rcu();
-	softib_os_work_stop(&udp->work);
+	cancel_work_sync(&udp->work);
+	destroy_workqueue(udp->workqueue);
 	skb_queue_purge(&udp->received);
 
 	softib_remote_remove(udp->remote);
