@@ -64,7 +64,10 @@ MACHINES = [
     beside_soft_roce("Two VMs, MTU 9000: write, 64 KiB", "MiB/s", "two_vms_jumbo_64k", 1.5),
     beside_soft_roce("Two VMs, MTU 1500: write, 64 KiB", "MiB/s", "two_vms_64k", 1.5),
     beside_soft_roce("Two VMs: write latency", "µs", "two_vms_latency", 1),
+    beside_soft_roce("One CPU each, MTU 9000: write, 64 KiB", "MiB/s", "one_cpu_jumbo_64k", 1.5),
+    beside_soft_roce("One CPU each: write latency", "µs", "one_cpu_latency", 1),
 ]
+BOOT = [Row("softib-vm: boot, subnet and stop", "s", "boot/softib")]
 MANAGEMENT = [
     beside_ibsim("5,000 nodes: load", "s", "load", 10),
     beside_ibsim("5,000 nodes: ibnetdiscover", "s", "discover", 1.5),
@@ -106,6 +109,7 @@ TABLES = {
     "Data within one VM": DATA,
     "Storage": STORAGE,
     "Between two VMs": MACHINES,
+    "Starting a VM": BOOT,
     "Management in a VM": MANAGEMENT,
     "Management without a VM": PROCESS,
     "Checking the routes": ROUTES,

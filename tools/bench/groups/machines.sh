@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
-# Two VMs, with softib's cable and Soft-RoCE on one virtual network.
+# Two VMs, with softib's cable and Soft-RoCE on one virtual network. With one CPU each they need
+# only two cores, and the measures have other names.
+machines=two_vms
+(($(nproc) > 1)) || machines=one_cpu
 
 # The wires' own addresses are point-to-point, and would give Soft-RoCE its peer's GID.
 set_up() {
@@ -52,10 +55,10 @@ compare() {
 # Soft-RoCE needs the jumbo frames for an MTU of 4096.
 run_round() {
 	set_network_mtu 9000
-	compare two_vms_jumbo_64k 4 ib_write_bw -N -s 65536 -n 800
+	compare ${machines}_jumbo_64k 4 ib_write_bw -N -s 65536 -n 800
 	set_network_mtu 1500
-	compare two_vms_64k 4 ib_write_bw -N -s 65536 -n 400
-	compare two_vms_latency 5 ib_write_lat -s 2 -n 300
+	[[ $machines == one_cpu ]] || compare two_vms_64k 4 ib_write_bw -N -s 65536 -n 400
+	compare ${machines}_latency 5 ib_write_lat -s 2 -n 300
 }
 
 # profile MEASURE NETWORK_MTU: of the sender.
@@ -68,6 +71,7 @@ profile() {
 }
 
 finish() {
+	[[ $machines == two_vms ]] || return 0
 	profile two_vms_jumbo_64k 9000
 	profile two_vms_64k 1500
 }
