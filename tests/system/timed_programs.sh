@@ -3,6 +3,7 @@
 # Stock programs on a timed fabric.
 runs_on default debug
 short_run test_data_and_multicast_arrive_while_cables_and_nodes_go
+long_tests test_strict_adapters_get_the_same_rate_and_report_nothing
 time_limit 60
 
 set_up_file() {
@@ -69,4 +70,14 @@ test_data_and_multicast_arrive_while_cables_and_nodes_go() {
 	expect_output 'one of its hosts was removed' cat report
 	softib load "$STATE/star.topo" --update
 	softib wait
+}
+
+test_strict_adapters_get_the_same_rate_and_report_nothing() {
+	softib up "$STATE/star.topo" --timed --strict --attach a,b >/dev/null
+	expect_output '^The adapters are strict' softib show
+	expect_pingpong softib0 softib1 ibv_rc_pingpong -e -c
+	expect_pingpong softib0 softib1 ibv_ud_pingpong -e
+	write_rate 500
+	expect_rate 199
+	expect_output '^No mistake was seen$' softib why --mistakes
 }
