@@ -9,11 +9,11 @@ announce_duration() {
 	local minutes=0 kernels=$HOST_CACHE/kernels
 
 	if [[ $TIER != rest ]]; then
-		((minutes += 3))
+		((minutes += 4))
 		[[ -d $BUILD/model || -d $CCACHE_DIR ]] || ((minutes += 3))
 	fi
 	if [[ $TIER != quick ]]; then
-		((minutes += 28))
+		((minutes += 30))
 		compgen -G "$kernels/debug-*/release" >/dev/null || ((minutes += 7))
 	fi
 	[[ ! $LONG ]] || ((minutes += 180))
