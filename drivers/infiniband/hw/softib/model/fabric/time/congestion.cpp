@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Congestion control, IBA A10: a switch marks a packet, its receiver answers with a CNP, and its
 // source slows down.
-#include "agent/sampler.hpp"
 #include "fabric/switch/mad_packet.hpp"
 #include "fabric/time/engine.hpp"
 
@@ -47,8 +46,7 @@ void count_mark(Port& port, agent::Detail total, agent::Detail row, std::uint8_t
   if (!lane.congested || (lane.sent_unblocked < kRootPackets && !rule.victim)) {
     return;
   }
-  constexpr std::uint64_t kTickPs = agent::Sampler::kTickNs * kNanosecondPs;
-  const std::uint64_t ticks = outlet.free_ps / kTickPs - now_ps / kTickPs;
+  const std::uint64_t ticks = outlet.free_ps / kCounterTickPs - now_ps / kCounterTickPs;
   agent::DetailCounters& counters = outlet.port->counters.details;
   counters.add(agent::Detail::kXmitTimeCongested, ticks);
   counters.add(agent::Detail::kTimeCongestedVl + packet.vl, ticks);

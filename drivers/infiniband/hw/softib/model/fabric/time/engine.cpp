@@ -116,7 +116,7 @@ void Engine::idle_until(std::uint64_t time_ps) {
 }
 
 void Engine::flush(Outlet& outlet, unsigned vl, DropReason reason) {
-  while ((outlet.waiting >> vl & 1) != 0) {
+  while (outlet.has_packets(vl)) {
     discard(outlet.pop(vl, now_ps, now_ps), *outlet.port, reason);
   }
 }

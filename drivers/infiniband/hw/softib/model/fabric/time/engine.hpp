@@ -176,7 +176,7 @@ void Engine::withdraw(Test doomed) {
     // Those that stay keep their order within each input.
     Outlet& outlet = *packet.at;
     List<Event> queued;
-    for (const unsigned vl = packet.vl; (outlet.waiting >> vl & 1) != 0;) {
+    for (const unsigned vl = packet.vl; outlet.has_packets(vl);) {
       queued.push_back(outlet.pop(vl, now_ps, now_ps));
     }
     while (auto* each = static_cast<Packet*>(queued.pop_front())) {

@@ -33,7 +33,7 @@ void Engine::set_timer(Outlet& outlet, std::uint64_t time_ps) {
 [[gnu::noinline]] void Engine::expire(Outlet& outlet) {
   outlet.timer_ps = kNeverPs;
   for (unsigned vl = 0; vl < kDataLanes; ++vl) {
-    while ((outlet.waiting >> vl & 1) != 0) {
+    while (outlet.has_packets(vl)) {
       if (const std::uint64_t due_ps = front_expiry_ps(outlet, outlet.lane(vl)); due_ps > now_ps) {
         set_timer(outlet, due_ps);
         break;

@@ -4,7 +4,6 @@
 #include <bit>
 #include <softib/rates.hpp>
 
-#include "agent/sampler.hpp"
 #include "fabric/link/queued_link.hpp"
 
 namespace softib::fabric::timed {
@@ -143,14 +142,13 @@ std::uint16_t Outlet::ready_lanes() {
 
 void Outlet::settle(std::uint64_t now_ps) {
   const auto new_ticks = [](std::uint64_t total_ps, std::uint64_t& counted_ps) {
-    constexpr std::uint64_t kTickPs = agent::Sampler::kTickNs * kNanosecondPs;
-    const std::uint64_t ticks = elapsed(counted_ps, total_ps) / kTickPs;
-    counted_ps += ticks * kTickPs;
+    const std::uint64_t ticks = elapsed(counted_ps, total_ps) / kCounterTickPs;
+    counted_ps += ticks * kCounterTickPs;
     return ticks;
   };
   port->counters.add(SOFTIB_COUNTER_XMIT_WAIT, new_ticks(waited_ps(now_ps), rest->counted_ps));
   for (unsigned vl = 0; vl < kDataLanes; ++vl) {
-    const std::uint64_t total_ps = lane(vl).wait.total_ps((waiting >> vl & 1) != 0, now_ps);
+    const std::uint64_t total_ps = lane(vl).wait.total_ps(has_packets(vl), now_ps);
     if (const std::uint64_t ticks = new_ticks(total_ps, rest->lanes[vl].counted_ps)) {
       port->counters.details.add(agent::Detail::kXmitWaitVl + vl, ticks);
     }

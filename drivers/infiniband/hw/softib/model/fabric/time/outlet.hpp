@@ -8,12 +8,16 @@
 #include <cstdint>
 
 #include "agent/congestion.hpp"
+#include "agent/sampler.hpp"
 #include "fabric/time/arbiter.hpp"
 #include "fabric/time/link_errors.hpp"
 #include "fabric/time/packet.hpp"
 #include "fabric/time/throttle.hpp"
 
 namespace softib::fabric::timed {
+
+// The unit of the counters of time.
+constexpr std::uint64_t kCounterTickPs = agent::Sampler::kTickNs * kNanosecondPs;
 
 // Time spent in some state, of which the counters may have a part.
 struct Wait {
@@ -79,6 +83,7 @@ struct Outlet : Event {
   void restart();
 
   Lane& lane(unsigned vl) { return vl == 0 ? first_lane : rest->more_lanes[vl - 1]; }
+  [[nodiscard]] bool has_packets(unsigned vl) const { return (waiting >> vl & 1) != 0; }
   [[nodiscard]] std::uint32_t duration_ps(const Packet& packet) const {
     return static_cast<std::uint32_t>((std::uint64_t{packet.bytes} * byte_fs + 500) / 1000);
   }

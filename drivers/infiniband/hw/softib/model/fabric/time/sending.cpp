@@ -107,7 +107,7 @@ void Engine::enqueue(Packet& packet) {
     }
     outlet.free_ps = now_ps + outlet.duration_ps(packet);
     Packet& leaving = outlet.pop(vl, now_ps, outlet.free_ps);
-    if ((outlet.waiting >> vl & 1) != 0 && outlet.lane(vl).front().shares_input &&
+    if (outlet.has_packets(vl) && outlet.lane(vl).front().shares_input &&
         dice.roll() % kTurnsPerMiss == 0) {
       outlet.pass_over(vl);
     }
