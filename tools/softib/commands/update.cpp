@@ -56,19 +56,16 @@ void refuse_other_hardware(const LoadOptions& options, const Scenario& scenario,
           wanted.*option.value, live.*option.value);
     }
   }
-  if (wanted.pci != live.pci) {
-    throw Error("{} can't be set while the fabric runs; it has {}. Load the file without --update",
-                wanted.pci.options(), live.pci.any() ? live.pci.options() : "no PCI functions");
-  }
-  if (wanted.strict != live.strict) {
-    throw Error("{} can't be set while the fabric runs; it has {}. Load the file without --update",
-                wanted.strict.options(),
-                live.strict.enabled ? live.strict.options() : "no strict adapters");
-  }
-  if (wanted.timing != live.timing) {
-    throw Error("{} can't be set while the fabric runs; it has {}. Load the file without --update",
-                wanted.timing.options(), live.timing.enabled ? live.timing.options() : "no time");
-  }
+  const auto check_same = [](const auto& asked, const auto& has, const char* none) {
+    if (asked != has) {
+      throw Error(
+          "{} can't be set while the fabric runs; it has {}. Load the file without --update",
+          asked.options(), has.options().empty() ? none : has.options());
+    }
+  };
+  check_same(wanted.pci, live.pci, "no PCI functions");
+  check_same(wanted.strict, live.strict, "no strict adapters");
+  check_same(wanted.timing, live.timing, "no time");
 }
 
 // One that ibnetdiscover has made of this fabric does, and one that describes a cluster doesn't.
