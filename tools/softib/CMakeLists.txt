@@ -39,7 +39,7 @@ add_library(softib_topology STATIC
   topology/writer.cpp
   units.cpp)
 softib_unite(softib_topology)
-target_include_directories(softib_topology PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(softib_topology PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(softib_topology PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB)
 
 # All else but the command line, so that the tests can link with it.

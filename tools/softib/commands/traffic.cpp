@@ -2,6 +2,7 @@
 #include "commands/traffic.hpp"
 
 #include <poll.h>
+#include <softib/timing.h>
 
 #include <algorithm>
 #include <chrono>
@@ -20,7 +21,6 @@ namespace {
 
 TrafficParams params_of(const TrafficOptions& options) {
   constexpr std::uint64_t kShortestNs = 1'000;
-  constexpr std::uint64_t kLongestNs = 3'600'000'000'000;
   if (options.flows.empty() && !options.pattern) {
     throw UsageError("give some flows as FROM:TO, or a --pattern");
   }
@@ -28,7 +28,7 @@ TrafficParams params_of(const TrafficOptions& options) {
     throw UsageError("--hosts goes with --pattern");
   }
   const std::uint64_t duration_ns = parse_duration_ns(options.duration);
-  if (duration_ns < kShortestNs || duration_ns > kLongestNs) {
+  if (duration_ns < kShortestNs || duration_ns > SOFTIB_MAX_TRAFFIC_NS) {
     throw UsageError("--for must be 1us to 1h, not {}", options.duration);
   }
   return {duration_ns, options.seed, options.gbps ? parse_gbps_as_mbps(*options.gbps) : 0,

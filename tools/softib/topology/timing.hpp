@@ -2,6 +2,8 @@
 // A fabric with rates, credits and latencies.
 #pragma once
 
+#include <softib/fabric.h>
+
 #include <array>
 #include <cstdint>
 #include <string>
@@ -38,13 +40,13 @@ struct TimingOption {
   const char* help;
 };
 inline constexpr std::array<TimingOption, 4> kTimingOptions{{
-    {"--slowdown", &TimingOptions::slowdown, 1, 1'000'000, false,
+    {"--slowdown", &TimingOptions::slowdown, 1, SOFTIB_MAX_SLOWDOWN, false,
      "With --timed: time goes N times slower, always [1000 while programs have QPs]"},
-    {"--credits", &TimingOptions::credits, 66, 2048, false,
+    {"--credits", &TimingOptions::credits, SOFTIB_MIN_CREDITS, SOFTIB_MAX_CREDITS, false,
      "With --timed: each lane's buffer, in blocks of 64 bytes [512]"},
-    {"--cable-latency", &TimingOptions::cable_ns, 1, 1'000'000'000, true,
+    {"--cable-latency", &TimingOptions::cable_ns, 1, SOFTIB_MAX_LATENCY_NS, true,
      "With --timed: of each cable, one way [10ns]"},
-    {"--switch-latency", &TimingOptions::switch_ns, 1, 1'000'000'000, true,
+    {"--switch-latency", &TimingOptions::switch_ns, 1, SOFTIB_MAX_LATENCY_NS, true,
      "With --timed: of each switch [100ns]"},
 }};
 

@@ -2,6 +2,8 @@
 // The flows of `softib traffic`: given one by one, or as a pattern.
 #pragma once
 
+#include <softib/timing.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -13,7 +15,7 @@
 
 namespace softib::cli {
 
-inline constexpr std::size_t kMaxFlows = std::size_t{1} << 18U;
+inline constexpr std::size_t kMaxFlows = SOFTIB_MAX_FLOWS;
 
 struct Flow {
   PortRef from;
