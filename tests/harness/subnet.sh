@@ -122,6 +122,14 @@ start_sm() {
 	eventually sm_has_logged "${1:-softib0}" 'SUBNET UP'
 }
 
+# start_still_sm [OPENSM_ARGUMENT...]: on softib0, for a test that silences a cable. It sweeps only once.
+# Otherwise the traps from before its start are repeated a second later, and it takes that link down.
+start_still_sm() {
+	printf '%s\n' 'sweep_interval 0' 'sweep_on_trap FALSE' >"$STATE/still.conf"
+	start_sm softib0 -F "$STATE/still.conf" "$@"
+	wait_active
+}
+
 # stop_sm [PORT]: kills OpenSM, which gets no chance to tidy up.
 stop_sm() {
 	local pid

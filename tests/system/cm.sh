@@ -10,9 +10,7 @@ quick_tests test_rping_over_ipv4 test_ucmatose_connects_and_disconnects test_uda
 
 set_up_file() {
 	modprobe softib
-	# A periodic sweep would give up on a cable that a test delays.
-	start_sm softib0 --sweep 0
-	wait_active
+	start_still_sm
 	recipe ipoib up
 }
 

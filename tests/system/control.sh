@@ -28,7 +28,7 @@ test_ping_runs_between_unattached_nodes() {
 	expect_status 1 'is a subnet manager running' softib ping host2 host4
 	echo 'Default=0x7fff: ALL=full, 0x0600000300000401=limited, 0x0600000300000301=limited;' >parts
 	echo 'Lab=0x5: 0x0600000300000201=full, 0x0600000300000401=limited;' >>parts
-	start_sm softib0 -P "$PWD/parts"
+	start_still_sm -P "$PWD/parts"
 	expect_status 1 '^softib: no path from "host3" to "host4": they share no partition' \
 		softib ping host3 host4
 	expect_output 'SL 3, P_Key 0x[08]005' softib ping host2 host4 --sl 3 --pkey 5

@@ -173,7 +173,7 @@ test_vendor_agents_answer() {
 test_ping_says_who_did_not_answer() {
 	load_diamond
 	expect_failure 'is a subnet manager running' softib ping host3 host1
-	start_diamond
+	start_still_sm
 	softib fault host3/1 --loss 1
 	expect_failure "no answer from LID [0-9]+ to 2 attempts" \
 		softib ping host2 host3 --timeout 300ms --attempts 2

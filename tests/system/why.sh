@@ -6,7 +6,8 @@ kernel_tests test_drops_and_failures_are_told_counted_and_traced
 tracing=/sys/kernel/tracing
 
 test_lost_mads_are_told_and_counted() {
-	start_subnet
+	start_fabric
+	start_still_sm
 	expect_failure 'failed' smpquery -t 50 nodeinfo 9
 	softib fault softib1/1 --loss 100%
 	expect_failure 'failed' smpquery -t 50 nodeinfo "$(lid_of softib1)"
@@ -18,8 +19,7 @@ test_lost_mads_are_told_and_counted() {
 test_drops_and_failures_are_told_counted_and_traced() {
 	modprobe softib
 	expect_output '^No packet was dropped and no QP failed$' softib why
-	start_sm
-	wait_active
+	start_still_sm
 	echo 1 >$tracing/events/softib/enable
 	expect_failure 'failed' smpquery -t 50 nodeinfo 9
 	softib fault softib1/1 --loss 100%
