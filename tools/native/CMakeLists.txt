@@ -5,12 +5,14 @@ find_package(ZLIB REQUIRED)
 
 set(model_dir ${PROJECT_SOURCE_DIR}/drivers/infiniband/hw/softib/model)
 
-# x86's string instructions start slowly, and GCC would clear and copy each packet with them.
+# x86's string instructions start slowly, and GCC would clear and copy each packet with them. Nor do
+# vectors pay: loading one from fields that have just been stored stalls.
 option(SOFTIB_TUNE "Use GCC's own options for speed, which clang-tidy refuses" ON)
 if(SOFTIB_TUNE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   include(CheckCXXCompilerFlag)
   check_cxx_compiler_flag(-mstringop-strategy=libcall has_stringop_strategy)
   add_compile_options($<$<BOOL:${has_stringop_strategy}>:-mstringop-strategy=libcall>)
+  add_compile_options(-fno-tree-vectorize)
 endif()
 
 add_library(softib_native_protocol INTERFACE)

@@ -203,10 +203,10 @@ class Host final : public CaClient, public Sender {
   Received last_reply;
   std::vector<bool> events;
   int resumes = 0;
-  Bytes memory = Bytes(kMaxBurstBytes);
+  Bytes memory = Bytes(kBurstBytes);
 
  private:
-  Extent extent_ = Extent::at(memory.data(), kMaxBurstBytes);
+  Extent extent_ = Extent::at(memory.data(), kBurstBytes);
 };
 
 // Node 0 is a CA, from which the subnet is managed. Node n has GUID (n + 1) * 256 and LID n + 1.

@@ -28,7 +28,7 @@ using HwCounters = Fixture<SOFTIB_QPT_RC>;
 
 TEST_F(HwCounters, RequestsAreCountedByKindAtTheRespondersPort) {
   b.qp.post_recv(0, {});
-  for (const Send& each : {write(3 * kMaxBurstBytes), write(0), write(8), read(3 * kMtu), read(8),
+  for (const Send& each : {write(3 * kBurstBytes), write(0), write(8), read(3 * kMtu), read(8),
                            fetch_add(1), send(0)}) {
     a.qp.post(each);
   }

@@ -70,8 +70,8 @@ TEST_F(RcError, EachRemoteAccessChecksKeyPdBoundsAndRights) {
 }
 
 TEST_F(RcError, AWriteThatOverrunsItsRegionStoresNothing) {
-  const Mr small(b.adapter, 3 * kMaxBurstBytes);
-  expect_access_error(rdma(SOFTIB_WR_RDMA_WRITE, {a.mr.sge(0, 3 * kMaxBurstBytes + 1)}, small));
+  const Mr small(b.adapter, 3 * kBurstBytes);
+  expect_access_error(rdma(SOFTIB_WR_RDMA_WRITE, {a.mr.sge(0, 3 * kBurstBytes + 1)}, small));
   EXPECT_EQ(small.read(0, 100), Bytes(100, 0));
 }
 
@@ -204,10 +204,10 @@ TEST_F(RcError, AResponseOfTheWrongKindOrSizeFailsTheRequest) {
 }
 
 TEST_F(RcError, DeregisteringDuringAReadEndsIt) {
-  Mr source(b.adapter, 4 * kMaxBurstBytes);
+  Mr source(b.adapter, 4 * kBurstBytes);
   int room = 70;
   link.fate = [&](const Burst&) { return room-- > 0 ? Fate::kPass : Fate::kRefuse; };
-  a.qp.post(rdma(SOFTIB_WR_RDMA_READ, {a.mr.sge(0, 4 * kMaxBurstBytes)}, source));
+  a.qp.post(rdma(SOFTIB_WR_RDMA_READ, {a.mr.sge(0, 4 * kBurstBytes)}, source));
   ASSERT_EQ(source.deregister(), 0);
   link.fate = {};
   link.make_room();

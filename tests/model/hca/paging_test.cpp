@@ -195,6 +195,25 @@ TEST_F(PagedRc, AWindowHasItsRegionsPages) {
   EXPECT_EQ(softib_hw_destroy_key(b.adapter.hw, window), 0);
 }
 
+TEST_F(PagedRc, ASourceOnDemandMakesNoLongBurst) {
+  link.long_bursts = true;
+  near.write(100, pattern(200'000));
+  EXPECT_EQ(run(rdma(SOFTIB_WR_RDMA_WRITE, {near.sge(100, 200'000)}, b.mr)), SOFTIB_WC_SUCCESS);
+  EXPECT_EQ(b.mr.read(0, 200'000), pattern(200'000));
+}
+
+TEST_F(PagedRc, ATargetOnDemandTakesALongBurst) {
+  link.long_bursts = true;
+  near.deregister();
+  a.mr.write(0, pattern(200'000));
+  ASSERT_EQ(run(far.target_of(write(200'000), 100)), SOFTIB_WC_SUCCESS);
+  EXPECT_EQ(far.read(100, 200'000), pattern(200'000));
+
+  link.bursts = 0;
+  EXPECT_EQ(run(far.target_of(write(200'000), 100)), SOFTIB_WC_SUCCESS);
+  EXPECT_EQ(link.bursts, 2U);
+}
+
 TEST_F(PagedRc, EveryBurstOfALargeRegionIsFoundAndForgotten) {
   constexpr std::uint32_t kPages = 1000;
   Process large(a.adapter, kPages * kHostPage);
@@ -206,10 +225,10 @@ TEST_F(PagedRc, EveryBurstOfALargeRegionIsFoundAndForgotten) {
   for (std::uint32_t page = 0; page + 17 <= kPages; ++page) {
     const std::uint32_t offset = page * kHostPage + kHostPage - 1;
     large.move(std::uint64_t{page + 16} * kHostPage);
-    a.qp.post(rdma(SOFTIB_WR_RDMA_WRITE, {large.sge(offset, kMaxBurstBytes)}, b.mr));
+    a.qp.post(rdma(SOFTIB_WR_RDMA_WRITE, {large.sge(offset, kBurstBytes)}, b.mr));
     ASSERT_TRUE(large.serve());
     ASSERT_EQ(a.sent().status, SOFTIB_WC_SUCCESS);
-    ASSERT_EQ(std::memcmp(b.mr.read(0, kMaxBurstBytes).data(), &bytes[offset], kMaxBurstBytes), 0);
+    ASSERT_EQ(std::memcmp(b.mr.read(0, kBurstBytes).data(), &bytes[offset], kBurstBytes), 0);
   }
   softib_hw_unmap(large.space, 0, UINT64_MAX);
   const softib_hw_space_counters counters = large.counters();

@@ -197,7 +197,7 @@ TEST_F(RcRetry, TheRequesterKeepsToItsReadDepth) {
 
 TEST_F(RcRetry, MoreReadsThanTheResponderAllowsAreAnInvalidRequest) {
   reconnect([](auto& attr) { attr.max_dest_rd_atomic = 1; });
-  a.qp.enqueue(read(4 * kMaxBurstBytes));
+  a.qp.enqueue(read(4 * kBurstBytes));
   a.qp.post(read(8));
 
   EXPECT_EQ(statuses(a.send_cq), (Statuses{SOFTIB_WC_SUCCESS, SOFTIB_WC_REM_INV_REQ_ERR}));

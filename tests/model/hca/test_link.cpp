@@ -32,6 +32,8 @@ class TestLink::TestPort final : public CaPort {
     return link_.transmit(burst, sender, runner);
   }
 
+  [[nodiscard]] bool takes_long_bursts() const override { return link_.long_bursts; }
+
   void unpark(Sender& sender) override {
     if (sender.linked()) {
       sender.unlink();

@@ -54,6 +54,7 @@ class TestLink {
   std::function<bool()> cut_here;
   std::uint64_t delay_ns = kMillisecondNs;
   bool logging = true;
+  bool long_bursts = false;
 
   std::vector<Burst> sent;  // Headers, a packet each; the payloads tell only their length.
   std::size_t bursts = 0;

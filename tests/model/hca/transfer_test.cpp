@@ -83,7 +83,7 @@ TEST_F(Rc, TwoGibibytesAtTheSmallestMtuTakeHalfThePsnSpace) {
 
 TEST_F(Rc, TheDoorbellDoesTheWorkWithoutAllocatingOrSettingATimer) {
   const std::size_t allocations = sim::total_allocations();
-  a.qp.post(write(3 * kMaxBurstBytes));
+  a.qp.post(write(3 * kBurstBytes));
 
   EXPECT_EQ(a.send_cq.memory.used(), 1U);
   EXPECT_EQ(link.bursts, 3U + 3U);
@@ -219,7 +219,7 @@ TEST_F(Rc, UnsignalledRequestsFreeTheirSlotsQuietly) {
 }
 
 TEST_F(Rc, AFenceWaitsForEarlierReads) {
-  constexpr std::uint32_t kLength = 4 * kMaxBurstBytes;
+  constexpr std::uint32_t kLength = 4 * kBurstBytes;
   b.mr.write(0, pattern(kLength, 2));
   Send overwrite = rdma(SOFTIB_WR_RDMA_WRITE, {a.mr.sge(kLength, 8)}, b.mr, kLength - 8);
   overwrite.wr.flags |= SOFTIB_SEND_FENCE;

@@ -34,7 +34,7 @@ struct Common {
   std::uint8_t mtu_cap = 0;  // These two as PortInfo encodes them.
   std::uint8_t vl_cap = 0;
   std::uint64_t started_ns = 0;
-  Mutex mutex;  // The fabric's.
+  EditionMutex mutex;  // The fabric's.
   Published<const softib_listener> listener;
 };
 

@@ -69,6 +69,29 @@ class Mutex : Immovable {
   softib_os_mutex mutex_{};
 };
 
+// A mutex for what is also read without it. What has been read is still true for as long as the
+// edition stays as it was before, provided that nobody held the mutex then.
+class EditionMutex : Mutex {
+ public:
+  using Mutex::assert_held;
+  using Mutex::Mutex;
+
+  void lock() {
+    Mutex::lock();
+    ++edition_;
+  }
+  void unlock() {
+    ++edition_;
+    Mutex::unlock();
+  }
+
+  [[nodiscard]] std::uint64_t edition() const { return edition_.load(std::memory_order_acquire); }
+  static bool is_held_in(std::uint64_t edition) { return edition % 2 != 0; }
+
+ private:
+  std::atomic<std::uint64_t> edition_{};
+};
+
 template <typename Lock>
 class [[nodiscard]] Guard : Immovable {
  public:

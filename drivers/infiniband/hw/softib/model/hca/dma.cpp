@@ -32,22 +32,20 @@ bool for_each_part(SgeList sges, std::uint64_t offset, std::uint32_t length, Vis
 }  // namespace
 
 void store(const Extent& extent, Payload& payload, bool ends_message) {
-  for (std::uint32_t done = 0; done < extent.length;) {
-    const std::span<std::byte> to = extent.contiguous(done);
-    done += static_cast<std::uint32_t>(to.size());
-    if (!ends_message || payload.length() != to.size()) {
-      payload.take(to.data(), to.size());
-      continue;
+  const bool ends = ends_message && payload.length() == extent.length && extent.length != 0;
+  if (ends && extent.length == sizeof(std::uint64_t)) {
+    std::byte* const to = extent.contiguous(0).data();
+    if (reinterpret_cast<std::uintptr_t>(to) % sizeof(std::uint64_t) == 0) {
+      __atomic_store_n(reinterpret_cast<std::uint64_t*>(to), payload.take_word(), __ATOMIC_RELEASE);
+      return;
     }
-    if (to.size() == sizeof(std::uint64_t) &&
-        reinterpret_cast<std::uintptr_t>(to.data()) % sizeof(std::uint64_t) == 0) {
-      __atomic_store_n(reinterpret_cast<std::uint64_t*>(to.data()), payload.take_word(),
-                       __ATOMIC_RELEASE);
-      continue;
-    }
-    payload.take(to.data(), to.size() - 1);
-    __atomic_store_n(reinterpret_cast<std::uint8_t*>(&to.back()), payload.take_byte(),
-                     __ATOMIC_RELEASE);
+  }
+  Extent body = extent;
+  body.length -= ends ? 1 : 0;
+  payload.take(body);
+  if (ends) {
+    __atomic_store_n(reinterpret_cast<std::uint8_t*>(extent.contiguous(body.length).data()),
+                     payload.take_byte(), __ATOMIC_RELEASE);
   }
 }
 

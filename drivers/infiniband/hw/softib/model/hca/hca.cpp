@@ -198,8 +198,19 @@ SOFTIB_FLATTEN void Hca::receive(std::uint8_t port, const Burst& burst, Runner& 
     receive_multicast(port, burst, runner);
   } else if (burst.has_grh && !owns_gid(link.registers, burst.grh.dgid)) {
     link.drop(burst, DropReason::kWrongGid, runner);
+  } else if (burst.payload.length() > kBurstBytes && keys_.paging().in_use()) [[unlikely]] {
+    deliver_in_parts(port, burst, runner);
   } else {
     deliver(port, burst.dest_qp, burst, runner);
+  }
+}
+
+// An on-demand region would take a long burst only a packet at a time.
+[[gnu::noinline]] void Hca::deliver_in_parts(std::uint8_t port, const Burst& burst,
+                                             Runner& runner) {
+  const std::uint32_t most = kBurstBytes / burst.mtu;
+  for (std::uint32_t from = 0; from < burst.packets; from += most) {
+    deliver(port, burst.dest_qp, burst.slice(from, std::min(most, burst.packets - from)), runner);
   }
 }
 

@@ -99,6 +99,7 @@ class Hca final : public softib_hw, public CaClient {
   Error publish(Qp& qp, const softib_hw_qp_params& params);
   [[nodiscard]] Qp* find_qp(std::uint8_t port, std::uint32_t qpn) const;
   void receive_multicast(std::uint8_t port, const Burst& burst, Runner& runner);
+  void deliver_in_parts(std::uint8_t port, const Burst& burst, Runner& runner);
   void deliver(std::uint8_t port, std::uint32_t qpn, const Burst& burst, Runner& runner);
 
   Ca& ca_;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 
 #include "port/drop.hpp"
 #include "wire/burst.hpp"
@@ -12,7 +11,18 @@
 namespace softib::hca {
 
 // Why a burst was dropped, if it was.
-using Dropped = std::optional<DropReason>;
+class Dropped {
+ public:
+  constexpr Dropped() = default;
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  constexpr Dropped(DropReason reason) : value_(static_cast<int>(reason)) {}
+
+  constexpr explicit operator bool() const { return value_ >= 0; }
+  constexpr DropReason operator*() const { return static_cast<DropReason>(value_); }
+
+ private:
+  int value_ = -1;  // GCC would pass a std::optional through memory, where loading it stalls.
+};
 
 // What a step found to do.
 enum class Next : std::uint8_t {
@@ -47,9 +57,11 @@ struct Cut {
 };
 
 // Makes a burst the one that starts with a given packet of a message.
-constexpr Cut cut_burst(Burst& burst, std::uint32_t message_length, std::uint32_t packet) {
+constexpr Cut cut_burst(Burst& burst, std::uint32_t message_length, std::uint32_t packet,
+                        bool may_be_long) {
   const std::uint32_t offset = packet * burst.mtu;
-  const std::uint32_t length = std::min(message_length - offset, kMaxBurstBytes);
+  const std::uint32_t length =
+      std::min(message_length - offset, may_be_long ? kLongBurstPackets * burst.mtu : kBurstBytes);
   burst.packets = packets_for(length, burst.mtu);
   burst.first = packet == 0;
   burst.last = offset + length == message_length;

@@ -71,7 +71,7 @@ class PageTable : Immovable {
  private:
   // A leaf repeats the start of the next, so that the pages of any burst are in one array, as those
   // of a pinned region are. With that it fills 4 KiB.
-  static constexpr std::uint32_t kOverlap = kMaxBurstBytes >> kMinPageShift;
+  static constexpr std::uint32_t kOverlap = kBurstBytes >> kMinPageShift;
   static constexpr std::uint32_t kLeafPages = 432;
 
   struct Leaf : Listed<Leaf> {

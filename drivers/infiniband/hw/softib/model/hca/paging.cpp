@@ -46,9 +46,12 @@ bool Space::valid(const softib_hw_space_params& params) {
 }
 
 Space::Space(Paging& paging, const softib_hw_space_params& params)
-    : paging_(paging), params_(params), table_(params.length >> params.page_shift) {}
+    : paging_(paging), params_(params), table_(params.length >> params.page_shift) {
+  ++paging_.spaces;
+}
 
 Space::~Space() {
+  --paging_.spaces;
   const Guard guard(paging_.lock);
   while (PageFault* fault = faults_.front()) {
     fault->finish();
@@ -64,7 +67,7 @@ PageRange Space::pages_of(std::uint64_t address, std::uint64_t length) const {
 
 [[gnu::noinline]] std::uint32_t* Space::begin_copy(Extent& extent, const softib_sge& range,
                                                    bool writing, const Demand& demand) {
-  if (extent.length > kMaxBurstBytes) {
+  if (extent.length > kBurstBytes) {
     return nullptr;
   }
   const std::uint8_t shift = params_.page_shift;

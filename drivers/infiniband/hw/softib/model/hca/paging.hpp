@@ -24,8 +24,11 @@ inline constinit LockClass paging_class{"softib_paging", {}};
 
 // What the spaces and the QPs of one adapter share.
 struct Paging {
+  [[nodiscard]] bool in_use() const { return spaces.load(std::memory_order_relaxed) != 0; }
+
   SpinLock lock{paging_class};  // Guards the faults and the lists of them. Inside Qp::lock_.
   Quota held_datagrams{SOFTIB_MAX_HELD};
+  std::atomic<std::uint32_t> spaces{0};
 };
 
 // The pages that a QP's requester, or its responder, is waiting for. Call it under the QP's lock.

@@ -121,6 +121,12 @@ void Qp::address(Burst& burst) const {
   burst.mtu = static_cast<std::uint16_t>(mtu_bytes(attr_.path_mtu));
 }
 
+Cut Qp::cut(Burst& burst, std::uint32_t message_length, std::uint32_t packet) const {
+  const bool may_be_long = message_length > kBurstBytes && port().takes_long_bursts() &&
+                           !hca_.keys().paging().in_use();
+  return cut_burst(burst, message_length, packet, may_be_long);
+}
+
 SOFTIB_FLATTEN Error Qp::run_send_queue() {
   if (strict_) [[unlikely]] {
     note_posts();

@@ -118,6 +118,8 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
 
   // Gives a burst the headers of the connection.
   void address(Burst& burst) const;
+  // As cut_burst(), with long bursts where they may be.
+  Cut cut(Burst& burst, std::uint32_t message_length, std::uint32_t packet) const;
 
   void complete_send(softib_cqe& cqe);
   void complete_receive(softib_cqe& cqe, bool solicited);

@@ -253,7 +253,7 @@ bool Requester::build(const SendWqe& wqe, Burst& burst) {
     return true;
   }
 
-  const Cut cut = cut_burst(burst, wqe.length, packet);
+  const Cut cut = qp_.cut(burst, wqe.length, packet);
   if (burst.last) {
     burst.trailer = verb.trailer;
     burst.trailer_value = wqe.wr.ex;

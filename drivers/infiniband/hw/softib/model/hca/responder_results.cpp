@@ -32,7 +32,7 @@ const Fault* Responder::check_result_request(const Burst& burst, softib_access r
   if (burst.dma_length != 0 &&
       !qp_.hca().keys().pin(qp_.accessor(), {burst.address, burst.dma_length, burst.r_key},
                             SOFTIB_ACCESS_REMOTE_READ, unused,
-                            {&page_fault_, kMaxBurstBytes, burst.dma_length})) {
+                            {&page_fault_, kBurstBytes, burst.dma_length})) {
     return unless_paging(kBadRKey);
   }
   accept({expected_psn_, burst.address, burst.dma_length, burst.r_key, ++msn_,
@@ -180,7 +180,7 @@ bool Responder::build_result(Result& owed, Burst& burst) {
     return true;
   }
   burst.operation = Operation::kReadResponse;
-  const Cut cut = cut_burst(burst, owed.length, owed.next);
+  const Cut cut = qp_.cut(burst, owed.length, owed.next);
   burst.first = owed.next == owed.start;
   const softib_sge source{owed.address, owed.length, owed.r_key};
   return qp_.gather().from_keys(qp_.hca().keys(), qp_.accessor(), SOFTIB_ACCESS_REMOTE_READ,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <new>
 #include <utility>
 
 namespace softib::hca {
@@ -268,8 +269,7 @@ bool CompletionRing::push(const softib_cqe& cqe, std::uint32_t qpn) {
     return false;
   }
   if (user_) {
-    const softib_user_cqe entry = to_user(cqe, qpn);
-    __builtin_memcpy(slot(producer_), &entry, sizeof(entry));
+    new (slot(producer_)) softib_user_cqe(to_user(cqe, qpn));
   } else {
     __builtin_memcpy(slot(producer_), &cqe, sizeof(cqe));
   }

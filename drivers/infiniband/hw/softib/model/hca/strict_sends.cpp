@@ -54,7 +54,7 @@ StrictSends::Fingerprint StrictSends::fingerprint(const Post& post,
   Fingerprint made;
   for (softib_sge rest : post.is_settled ? post.wqe.sges() : SgeList()) {
     for (; rest.length != 0; softib_os_yield()) {
-      const std::uint32_t length = std::min({rest.length, most_bytes - made.bytes, kMaxBurstBytes});
+      const std::uint32_t length = std::min({rest.length, most_bytes - made.bytes, kBurstBytes});
       const ReadSection section;
       Extent extent;
       const KeyPin pin =

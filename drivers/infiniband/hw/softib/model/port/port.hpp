@@ -17,6 +17,7 @@
 #include "base/work.hpp"
 #include "port/drop.hpp"
 #include "port/failure.hpp"
+#include "port/way.hpp"
 #include "wire/burst.hpp"
 
 // What C calls a Ca.
@@ -36,6 +37,7 @@ class Sender : public Listed<Sender> {
   Published<void> parked_on;
   Relaxed<std::uint32_t> turn_packets;  // What it may still send while others wait.
   void* source = nullptr;               // What it has queued on a timed fabric.
+  Way way;
 
  protected:
   ~Sender() = default;
@@ -59,6 +61,9 @@ class CaPort {
   // LIDs loop back, and so do multicast packets, besides leaving. The payload is not used after the
   // return. Call it in a read section, with no lock held.
   virtual std::uint32_t transmit(Burst& burst, Sender& sender, Runner& runner) = 0;
+
+  // False while packets may have to wait in the fabric, whose queues a long burst would hog.
+  [[nodiscard]] virtual bool takes_long_bursts() const { return false; }
 
   // Forgets a sender, wherever it is parked, so that no resume() follows the return.
   virtual void unpark(Sender& sender) = 0;

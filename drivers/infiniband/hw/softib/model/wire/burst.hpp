@@ -12,7 +12,9 @@
 
 namespace softib {
 
-constexpr std::uint32_t kMaxBurstBytes = 64 * 1024;
+// The most that a burst carries, unless it is a long one. Of the least MTU, that is as many packets.
+constexpr std::uint32_t kBurstBytes = 64 * 1024;
+constexpr std::uint32_t kLongBurstPackets = 256;
 constexpr std::uint32_t kPsnMask = 0xff'ffff;
 
 constexpr std::uint32_t psn_add(std::uint32_t psn, std::uint32_t count) {

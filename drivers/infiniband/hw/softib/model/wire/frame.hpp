@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The datagrams of a cable to another machine. Documentation/machines.rst has the format.
+// The datagrams of a cable to another machine. Documentation/machines.rst has the protocol.
 #pragma once
 
 #include <cstdint>

@@ -53,19 +53,20 @@ class Payload {
     return part;
   }
 
-  // Copies out the first bytes, of which there must be that many.
-  void take(void* destination, std::size_t length) {
-    auto* to = static_cast<std::byte*>(destination);
-    length_ -= static_cast<std::uint32_t>(length);
-    while (length != 0) {
+  // Fills an extent with the first bytes, of which there must be that many.
+  void take(const Extent extent) {
+    length_ -= extent.length;
+    for (std::uint32_t done = 0; done != extent.length;) {
+      const std::span<std::byte> to = extent.contiguous(done);
       const std::span<const std::byte> from = front();
-      const std::size_t size = std::min(from.size(), length);
-      __builtin_memcpy(to, from.data(), size);
-      to += size;
-      length -= size;
-      skip_ += static_cast<std::uint32_t>(size);
+      const auto size = static_cast<std::uint32_t>(std::min(from.size(), to.size()));
+      done += size;
+      skip_ += size;
+      __builtin_memcpy(to.data(), from.data(), size);
     }
   }
+
+  void take(void* destination, std::uint32_t length) { take(Extent::at(destination, length)); }
 
   // Takes the first bytes that lie in one piece, of which there must be some.
   std::span<const std::byte> take_run() {

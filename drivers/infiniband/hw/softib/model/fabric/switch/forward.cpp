@@ -85,6 +85,25 @@ class Walk {
  public:
   Walk(Runner& runner, Parcel* carrier) : runner_(runner), carrier_(carrier) {}
 
+  // Has the way noted, if it turns out to be one that can be taken again.
+  void note_in(Way& way, std::uint64_t edition) {
+    way.begin();
+    way_ = &way;
+    edition_ = edition;
+  }
+
+  void retrace(const Way& way, Burst& burst) {
+    agent::Traffic traffic{burst.packets, burst.wire_bytes() / 4, burst.sl, 0, false};
+    Port* in = nullptr;
+    for (const auto& [out, vl] : way.cables()) {
+      in = out->peer;
+      traffic.vl = vl;
+      out->sent.add(traffic, out->counters, in->counters);
+    }
+    burst.vl = traffic.vl;
+    deliver(*in, burst);
+  }
+
   void start(Port& port, Burst& burst) {
     if (port.number == 0) {
       count_sent(port, burst);
@@ -114,6 +133,9 @@ class Walk {
     const bool addressed =
         burst.vl == kManagementVl ? burst.dlid == kPermissiveLid : is_multicast_lid(burst.dlid);
     if (end.owns(burst.dlid) || addressed) [[likely]] {
+      if (way_ != nullptr && !in.node->is_switch()) {
+        way_->end(burst, edition_);
+      }
       deliver(in, burst);
     } else {
       drop(in, burst, DropReason::kWrongLid);
@@ -123,6 +145,7 @@ class Walk {
  private:
   void unicast(Hop hop, Burst& burst) {
     if (!travel(hop, burst, false)) [[unlikely]] {
+      way_ = nullptr;
       travel_in_parts(hop, burst);
     }
   }
@@ -155,6 +178,10 @@ class Walk {
         out.sent.add(traffic, out.counters, out.peer->counters);
       } else if (!cross(out, *link, burst, hop.count, runner_)) {
         return true;
+      }
+      if (way_ != nullptr &&
+          !(plain && way_->add({&out, burst.vl}, mtu_bytes(out.neighbor_mtu.get())))) {
+        way_ = nullptr;
       }
       Port& in = *out.peer;
       hop.out = may_enter(in, burst) ? relay(in, burst) : nullptr;
@@ -289,6 +316,8 @@ class Walk {
 
   Runner& runner_;
   Parcel* carrier_;
+  Way* way_ = nullptr;
+  std::uint64_t edition_ = 0;
 };
 
 // Links are lossless: before anything is sent or counted, each cable on the route that holds
@@ -337,6 +366,30 @@ timed::Timeline* timeline_for(const Port& port, const Burst& burst) {
   return taken;
 }
 
+[[gnu::noinline]] SOFTIB_FLATTEN std::uint32_t transmit_anew(Port& port, Burst& burst,
+                                                             Sender& sender, Runner& runner) {
+  const Shared& shared = port.node->shared();
+  Walk walk(runner, nullptr);
+  if (shared.delaying_links.load(std::memory_order_relaxed) != 0 && !port.owns(burst.dlid))
+      [[unlikely]] {
+    if (timed::Timeline* timeline = timeline_for(port, burst)) {
+      return transmit_in_time(*timeline, port, burst, sender, runner);
+    }
+    const std::uint32_t admitted = admitted_packets(&port, 0, burst, sender);
+    if (admitted == 0) {
+      return 0;
+    }
+    burst = burst.slice(0, admitted);
+  } else if (const std::uint64_t edition = shared.mutex.edition();
+             !EditionMutex::is_held_in(edition) && burst.vl != kManagementVl &&
+             burst.dlid < kFirstMulticastLid) {
+    walk.note_in(sender.way, edition);
+  }
+  const std::uint32_t taken = burst.packets;
+  walk.start(port, burst);
+  return taken;
+}
+
 }  // namespace
 
 unsigned next_member(const Node& node, std::uint16_t mlid, std::uint8_t input, unsigned from) {
@@ -380,19 +433,12 @@ void send_from(Port& port, Burst& burst, Runner& runner, Parcel* carrier) {
 }
 
 std::uint32_t transmit(Port& port, Burst& burst, Sender& sender, Runner& runner) {
-  if (port.node->shared().delaying_links.load(std::memory_order_relaxed) != 0 &&
-      !port.owns(burst.dlid)) [[unlikely]] {
-    if (timed::Timeline* timeline = timeline_for(port, burst)) {
-      return transmit_in_time(*timeline, port, burst, sender, runner);
-    }
-    const std::uint32_t admitted = admitted_packets(&port, 0, burst, sender);
-    if (admitted == 0) {
-      return 0;
-    }
-    burst = burst.slice(0, admitted);
+  if (burst.vl == kManagementVl ||
+      !sender.way.suits(port, burst, port.node->shared().mutex.edition())) [[unlikely]] {
+    return transmit_anew(port, burst, sender, runner);
   }
   const std::uint32_t taken = burst.packets;
-  Walk(runner, nullptr).start(port, burst);
+  Walk(runner, nullptr).retrace(sender.way, burst);
   return taken;
 }
 

@@ -7,7 +7,7 @@ namespace softib::fabric::timed {
 namespace {
 
 // A sender is parked at this weight, and resumed at half of it.
-constexpr std::uint32_t kFullWeight = kMaxBurstBytes;
+constexpr std::uint32_t kFullWeight = kBurstBytes;
 // With more than this in the whole fabric, each sender has one packet at a time.
 constexpr std::uint64_t kCrowdedBytes = 16U << 20;
 

@@ -36,6 +36,10 @@ SOFTIB_FLATTEN std::uint32_t AttachedCa::AttachedPort::transmit(Burst& burst, Se
   return fabric::transmit(*port, burst, sender, runner);
 }
 
+bool AttachedCa::AttachedPort::takes_long_bursts() const {
+  return port->node->shared().delaying_links.load(std::memory_order_relaxed) == 0;
+}
+
 void AttachedCa::AttachedPort::unpark(Sender& sender) {
   timeline != nullptr ? timed::Backlog::forget(*timeline, sender) : DelayQueue::unpark(sender);
 }

@@ -37,6 +37,7 @@ class AttachedCa final : public Ca {
  private:
   struct AttachedPort final : CaPort {
     std::uint32_t transmit(Burst& burst, Sender& sender, Runner& runner) override;
+    [[nodiscard]] bool takes_long_bursts() const override;
     void unpark(Sender& sender) override;
     void drop(const Burst& burst, DropReason reason, Runner& runner) override;
     void report(const Failure& failure) override;
