@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The command line. This is the one file that includes CLI11, which is slow to compile.
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
 #include <memory>
 #include <string>
 #include <vector>
@@ -488,24 +490,46 @@ void add_draw(CLI::App& app) {
             "Draw the ports that have waited since the last traffic began, and the roots");
 }
 
-void add_other_commands(CLI::App& app) {
-  add_subnet(app);
-  add_check(app);
-  add_generate(app);
-  add_load(app);
-  add_save_and_show(app);
-  add_draw(app);
-  add_attach_and_detach(app);
-  add_connect_and_disconnect(app);
-  add_cable(app);
-  add_faults(app);
-  add_pci(app);
-  add_fail(app);
-  add_watch(app);
-  add_why(app);
-  add_routes(app);
-  add_traffic(app);
-  add_capture_and_ping(app);
+// Setting all of them up would take a quarter of a second on an emulated CPU. A word that names none
+// gets them all, for the help and the suggestions.
+void add_commands(CLI::App& app, std::vector<std::string>& words) {
+  struct Group {
+    std::array<const char*, 3> names;
+    void (*add)(CLI::App&);
+  };
+  static constexpr auto kGroups = std::to_array<Group>({
+      {{"up", "wait", "down"}, add_subnet},
+      {{"check"}, add_check},
+      {{"generate"}, add_generate},
+      {{"load"}, add_load},
+      {{"save", "show"}, add_save_and_show},
+      {{"draw"}, add_draw},
+      {{"attach", "detach"}, add_attach_and_detach},
+      {{"connect", "disconnect"}, add_connect_and_disconnect},
+      {{"cable"}, add_cable},
+      {{"link", "fault", "counter"}, add_faults},
+      {{"pci"}, add_pci},
+      {{"fail"}, add_fail},
+      {{"watch"}, add_watch},
+      {{"why"}, add_why},
+      {{"routes"}, add_routes},
+      {{"traffic"}, add_traffic},
+      {{"capture", "ping"}, add_capture_and_ping},
+  });
+  const std::string first_word = words.empty() ? "" : words.front();
+  const auto is_named = [&](const Group& group) {
+    return std::ranges::any_of(
+        group.names, [&](const char* name) { return name != nullptr && name == first_word; });
+  };
+  const bool wants_all = first_word != "run" && std::ranges::none_of(kGroups, is_named);
+  if (wants_all || first_word == "run") {
+    add_run(app, words);
+  }
+  for (const Group& group : kGroups) {
+    if (wants_all || is_named(group)) {
+      group.add(app);
+    }
+  }
 }
 
 // CLI11 would only say that a subcommand is required.
@@ -543,11 +567,7 @@ int dispatch(std::vector<std::string> words) {
   app.set_version_flag("--version", "softib " SOFTIB_VERSION, "Print the version and exit");
   app.require_subcommand(1);
   const std::string hint = command_meant(words);
-  add_run(app, words);
-  // Setting the others up would add a tenth to the time that "run" takes to start.
-  if (words.empty() || words.front() != "run") {
-    add_other_commands(app);
-  }
+  add_commands(app, words);
   app.add_subcommand("help", "Describe a command, as in: softib help link");
   app.footer(
       "NODE is a device name, a node description, a GUID or lid:N. PORT is NODE/NUMBER.\n"
