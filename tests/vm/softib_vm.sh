@@ -54,6 +54,7 @@ test_program_runs_on_a_live_subnet_and_can_be_scraped() {
 		prometheus-node-exporter --web.listen-address 127.0.0.1:$port \\
 			--collector.disable-defaults --collector.infiniband 2>/dev/null &
 		{ ibstat; ip address; nproc; grep MemTotal /proc/meminfo; } >report
+		cat /proc/sys/kernel/randomize_va_space >random
 		until netstat -ltn | grep -q :$port; do sleep 0.2; done
 		touch ready
 		read -r line
@@ -78,6 +79,7 @@ test_program_runs_on_a_live_subnet_and_can_be_scraped() {
 	echo >&4
 	wait $vm || status=$?
 	expect_equal $status 7
+	expect_equal "$(<random)" 2
 	expect_equal "$(grep -c 'State: Active' report)" 3
 	expect_match "$(<report)" 'inet 198\.18\.0\.3/' '^1$' '^MemTotal: +[0-9]{6} kB'
 }

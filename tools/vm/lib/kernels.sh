@@ -50,14 +50,15 @@ kernel_name() {
 	fi
 }
 
-# unpack_module FILE: prints it. Distributions compress modules in different ways.
+# unpack_module FILE: prints it. Distributions compress modules in different ways. Without the mark at
+# its end the kernel looks for no signature, which is slow to check under emulation.
 unpack_module() {
 	case $1 in
 	*.xz) from_tree xz -dc "$1" ;;
 	*.zst) from_tree zstd -dcq "$1" ;;
 	*.gz) gzip -dc "$1" ;;
 	*) cat "$1" ;;
-	esac
+	esac | LC_ALL=C sed '$s/~Module signature appended~$//'
 }
 
 # unpack_image: prints the ELF file that is inside an x86-64 vmlinuz, if it has the entry point for PVH,

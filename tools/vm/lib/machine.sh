@@ -3,9 +3,20 @@
 # One VM: its initramfs and QEMU's command line, as lib/options.sh says. Without
 # --nodes there is only node 0. Its files are in $work/node<N>.
 
-# These are slow to emulate, and of no use here: clearing 64 MiB of bounce buffers, the ciphers' self
-# tests, and those of the entropy source that only FIPS mode needs.
-QUICK_BOOT='swiotlb=2048 cryptomgr.notests initcall_blacklist=jent_mod_init'
+# quick_boot: leaves out what is slow to emulate, and of no use here.
+quick_boot() {
+	# The self tests of ciphers and of the entropy source that only FIPS mode needs, the keys for modules'
+	# signatures, and a search for weak functions, which only tidies ftrace's list.
+	local skipped=jent_mod_init,crypto_kdf108_init,blake2s_mod_init,load_system_certificate_list
+
+	parameters+=" cryptomgr.notests initcall_blacklist=$skipped,ftrace_check_for_weak_functions"
+	# Clearing 64 MiB of bounce buffers.
+	parameters+=' swiotlb=2048'
+	# The debug kernel keeps its hardening.
+	[[ $KERNEL_NAME == debug ]] || parameters+=' rodata=off init_on_alloc=0'
+	# Programs start sooner at addresses that QEMU has seen before. guest/start undoes this for the command.
+	[[ ! $bring_up ]] || ((nodes)) || parameters+=' norandmaps'
+}
 
 # kernel_of NODE
 kernel_of() {
@@ -109,6 +120,8 @@ add_board_amd64() {
 	if [[ $accelerator != kvm ]]; then
 		# A fifth level of page tables makes each miss of the emulated TLB dearer.
 		cpu+=,-la57
+		# No emulated device needs an exact delay loop, and timing it takes 0.1 s for each CPU.
+		parameters+=' lpj=10000000'
 		image=$(unpacked_image)
 	fi
 	qemu+=(-cpu "$cpu")
@@ -151,10 +164,11 @@ prepare_machine() {
 
 	emulator
 	image=$KERNEL_DIR/vmlinuz
-	[[ $accelerator == kvm ]] || parameters+=" $QUICK_BOOT"
+	[[ $accelerator == kvm ]] || quick_boot
 	"add_board_$GUEST_ARCH"
+	# Each port, even one that is unused, has two queues that QEMU's main loop must poll.
 	qemu+=(-nodefaults -no-user-config -accel "$accelerator" -smp "$cpus" -m "$memory"
-		-display none -nic none -device virtio-serial-pci
+		-display none -nic none -device virtio-serial-pci,max_ports=6
 		-chardev "file,id=console,path=${log//,/,,}" -serial chardev:console
 		-kernel "$image" -initrd "$dir/initrd" -append "$parameters")
 	add_export host / ,readonly=on
