@@ -4,6 +4,8 @@
 add_executable(bench_verbs EXCLUDE_FROM_ALL verbs_bench.cpp)
 target_link_libraries(bench_verbs PRIVATE verbs_support)
 
+add_executable(bench_udp EXCLUDE_FROM_ALL udp_bench.cpp)
+
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
   set(support ${PROJECT_SOURCE_DIR}/tests/model/support)

@@ -42,13 +42,16 @@ DATA = [
     *(beside_soft_roce(f"{v.title()}, 64 KiB", "MiB/s", f"{v}_64k", 15) for v in VERBS),
     *(beside_soft_roce(f"{v.title()}, 1 MiB", "MiB/s", f"{v}_1m", 15) for v in VERBS),
     *(
-        Row(f"{v.title()}, 1 MiB", "MiB/s", f"{v}_1m/softib", f"{v}_1m/floor", "floor", False, 0.7)
+        Row(f"{v.title()}, 1 MiB", "MiB/s", f"{v}_1m/softib", f"{v}_1m/floor", "floor", False, 0.9)
         for v in VERBS
     ),
     Row("Write, 64 KiB", "MiB/s", "write_64k/softib", "floor_64k/floor", "floor"),
     beside_soft_roce("8 B writes", "million/s", "rate", 4),
+    Row("8 B UC writes", "million/s", "rate/uc", f"rate/{SOFT_ROCE}", "Soft-RoCE's RC"),
     *(beside_soft_roce(f"8 B writes, {n} a doorbell", "million/s", f"list_{n}", 4) for n in (16, 64)),
     Row("Doorbell with a write", "µs", "doorbell/softib", "doorbell/empty", "empty", True, 0.5),
+    Row("Doorbell with a UC write", "µs", "doorbell/uc", "doorbell/empty", "empty", True),
+    Row("Doorbell with a held write", "µs", "doorbell/held", "doorbell/empty", "empty", True),
     Row("Two flows", "MiB/s", "flows/two", "flows/one", "one flow", False, 1.7),
     Row("Two plain copies, no softib", "MiB/s", "copies/two", "copies/one", "one copy"),
     Row("1,000 QPs", "MiB/s", "many_qps/softib", "write_64k/softib", "one QP", False, 0.8),
@@ -64,6 +67,7 @@ MACHINES = [
     beside_soft_roce("Two VMs, MTU 9000: write, 64 KiB", "MiB/s", "two_vms_jumbo_64k", 1.5),
     beside_soft_roce("Two VMs, MTU 1500: write, 64 KiB", "MiB/s", "two_vms_64k", 1.5),
     beside_soft_roce("Two VMs: write latency", "µs", "two_vms_latency", 1),
+    Row("Two VMs: write latency", "µs", "two_vms_latency/softib", "two_vms_latency/udp", "UDP", True),
     beside_soft_roce("One CPU each, MTU 9000: write, 64 KiB", "MiB/s", "one_cpu_jumbo_64k", 1.5),
     beside_soft_roce("One CPU each: write latency", "µs", "one_cpu_latency", 1),
 ]
@@ -98,6 +102,7 @@ TIMED = [
 ]
 NATIVE = [
     *(Row(f"Native: {v}, 8 B", "ns", f"native_message/{v}") for v in VERBS),
+    Row("Native: UC write, 8 B", "ns", "native_message/uc"),
     Row("Native: one more hop, there and back", "ns", "native_hop/softib"),
     Row("Native: MAD and reply", "ns", "native_mad/softib"),
     Row("Native: write, 64 KiB", "MiB/s", "native_64k/softib", "native_64k/memcpy", "memcpy"),

@@ -36,8 +36,8 @@ constexpr std::uint32_t kMebibyte = 1U << 20;
 
 // From the post to the completion, over some switches.
 void run_requests(benchmark::State& state, softib_wr_opcode opcode, std::uint32_t length,
-                  std::uint32_t switches) {
-  Line line(SOFTIB_QPT_RC, switches, kMebibyte);
+                  std::uint32_t switches, softib_qp_type type = SOFTIB_QPT_RC) {
+  Line line(type, switches, kMebibyte);
   const Send send = rdma(opcode, {line.a.mr.sge(0, length)}, line.b.mr);
   const std::vector<softib_sge> room{line.b.mr.sge(0, length)};
   for ([[maybe_unused]] auto iteration : state) {
@@ -89,6 +89,8 @@ void ask_switch(benchmark::State& state) {
 
 // Each name is a measure and a series.
 BENCHMARK_CAPTURE(run_requests, , SOFTIB_WR_RDMA_WRITE, 8, 1)->Name("native_message/write");
+BENCHMARK_CAPTURE(run_requests, , SOFTIB_WR_RDMA_WRITE, 8, 1, SOFTIB_QPT_UC)
+    ->Name("native_message/uc");
 BENCHMARK_CAPTURE(run_requests, , SOFTIB_WR_SEND, 8, 1)->Name("native_message/send");
 BENCHMARK_CAPTURE(run_requests, , SOFTIB_WR_RDMA_READ, 8, 1)->Name("native_message/read");
 BENCHMARK_CAPTURE(run_requests, , SOFTIB_WR_RDMA_WRITE, 8, 41)->Name("native_message/41-switches");

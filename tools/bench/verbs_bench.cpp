@@ -18,6 +18,7 @@ using namespace std::chrono_literals;
 
 constexpr Path kPath{.mtu = IBV_MTU_4096};
 constexpr int kBatch = 16;
+constexpr int kDepth = 127;
 constexpr std::uint32_t kFlowLength = 64 * 1024;
 // What is compared takes short turns, so that a change in the host's speed strikes both sides.
 constexpr int kTurns = 20;
@@ -53,13 +54,19 @@ double time_each(Batch batch, Clock::duration duration) {
 
 class Writer {
  public:
-  Writer(const Hca& near, const Hca& far, std::uint32_t length)
-      : pair_(near, far, {}, kPath), request_(pair_.a.request(IBV_WR_RDMA_WRITE, length)) {}
+  Writer(const Hca& near, const Hca& far, std::uint32_t length, ibv_qp_type type = IBV_QPT_RC)
+      : pair_(near, far, {type, {kDepth, 32, 3, 3, 64}}, kPath),
+        request_(pair_.a.request(IBV_WR_RDMA_WRITE, length)) {}
 
   [[nodiscard]] const Endpoint& end() const { return pair_.a; }
 
   // Each has its own doorbell, and the last is waited for.
   void write(int count) {
+    post(count);
+    wait();
+  }
+
+  void post(int count) {
     ibv_send_wr wr = request_.wr;
     wr.sg_list = request_.sges.data();
     wr.num_sge = 1;
@@ -68,6 +75,9 @@ class Writer {
       wr.send_flags = i == count ? IBV_SEND_SIGNALED : 0;
       check(ibv_post_send(end().qp(), &wr, &bad), "ibv_post_send");
     }
+  }
+
+  void wait() const {
     ibv_wc wc{};
     while (ibv_poll_cq(end().cq(), 1, &wc) == 0) {
     }
@@ -79,20 +89,44 @@ class Writer {
   Request request_;
 };
 
+// Microseconds for a post that a drained QP leaves in its ring: all that comes before the adapter's
+// work.
+double time_held_posts(Writer& writer, Clock::duration duration) {
+  double total = 0;
+  int count = 0;
+  for (const Clock::time_point began = Clock::now(); Clock::now() - began < duration;) {
+    writer.end().move(IBV_QPS_SQD);
+    const Clock::time_point start = Clock::now();
+    writer.post(kDepth);
+    total += microseconds_since(start);
+    count += kDepth;
+    writer.end().move(IBV_QPS_RTS);
+    writer.wait();
+  }
+  return total / count;
+}
+
 void measure_doorbells(const Hca& near, const Hca& far) {
   Writer writer(near, far, 8);
+  Writer unanswered(near, far, 8, IBV_QPT_UC);
   const auto ring = [&] {
     for (int i = 0; i < kBatch; ++i) {
       check(ring_doorbell(writer.end().qp()), "a doorbell");
     }
   };
   double empty = 0;
+  double held = 0;
+  double unreliable = 0;
   double working = 0;
   for (int turn = 0; turn < kTurns; ++turn) {
     empty += time_each(ring, 20ms) / kTurns;
+    held += time_held_posts(writer, 20ms) / kTurns;
+    unreliable += time_each([&] { unanswered.write(kBatch); }, 20ms) / kTurns;
     working += time_each([&] { writer.write(kBatch); }, 20ms) / kTurns;
   }
   print("doorbell", "empty", empty);
+  print("doorbell", "held", held);
+  print("doorbell", "uc", unreliable);
   print("doorbell", "softib", working);
 }
 

@@ -490,8 +490,8 @@ void add_draw(CLI::App& app) {
             "Draw the ports that have waited since the last traffic began, and the roots");
 }
 
-// Setting all of them up would take a quarter of a second on an emulated CPU. A word that names none
-// gets them all, for the help and the suggestions.
+// Setting all of them up would take a quarter of a second on an emulated CPU. A word that names
+// none gets them all, for the help and the suggestions.
 void add_commands(CLI::App& app, std::vector<std::string>& words) {
   struct Group {
     std::array<const char*, 3> names;

@@ -62,6 +62,7 @@ run_round() {
 	done
 	sample floor_64k floor floor 16
 	compare rate 5 50000 8000 ib_write_bw -N -s 8
+	sample rate uc perftest 5 softib1 softib0 ib_write_bw -N -s 8 -c UC -n 50000
 	for list in 16 64; do
 		compare list_$list 5 128000 16000 ib_write_bw -N -s 8 --post_list $list
 	done

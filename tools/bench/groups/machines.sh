@@ -52,6 +52,14 @@ compare() {
 	sample "$1" soft-roce perftest "${@:2}" -d rxe0 -x "$gid"
 }
 
+udp_latency() {
+	local program=$TOP/build/host/tools/bench/bench_udp
+
+	softib-on node1 "${program@Q}" >server.out 2>&1 &
+	timeout 120 "$program" 203.0.113.2
+	wait $!
+}
+
 # Soft-RoCE needs the jumbo frames for an MTU of 4096.
 run_round() {
 	set_network_mtu 9000
@@ -59,6 +67,7 @@ run_round() {
 	set_network_mtu 1500
 	[[ $machines == one_cpu ]] || compare two_vms_64k 4 ib_write_bw -N -s 65536 -n 400
 	compare ${machines}_latency 5 ib_write_lat -s 2 -n 300
+	sample ${machines}_latency udp udp_latency
 }
 
 # profile MEASURE NETWORK_MTU: of the sender.

@@ -122,8 +122,8 @@ void Qp::address(Burst& burst) const {
 }
 
 Cut Qp::cut(Burst& burst, std::uint32_t message_length, std::uint32_t packet) const {
-  const bool may_be_long = message_length > kBurstBytes && port().takes_long_bursts() &&
-                           !hca_.keys().paging().in_use();
+  const bool may_be_long =
+      message_length > kBurstBytes && port().takes_long_bursts() && !hca_.keys().paging().in_use();
   return cut_burst(burst, message_length, packet, may_be_long);
 }
 
