@@ -12,9 +12,9 @@
 
 namespace softib {
 
-// The most that a burst carries, unless it is a long one. Of the least MTU, that is as many
-// packets.
+// The most that a burst carries, unless it is a long one.
 constexpr std::uint32_t kBurstBytes = 64 * 1024;
+// A long one has no more packets than any may have at the least MTU.
 constexpr std::uint32_t kLongBurstPackets = 256;
 constexpr std::uint32_t kPsnMask = 0xff'ffff;
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -54,15 +55,14 @@ class Payload {
   }
 
   // Fills an extent with the first bytes, of which there must be that many.
-  void take(const Extent extent) {
+  void take(const Extent& extent) {
     length_ -= extent.length;
     for (std::uint32_t done = 0; done != extent.length;) {
-      const std::span<std::byte> to = extent.contiguous(done);
-      const std::span<const std::byte> from = front();
-      const auto size = static_cast<std::uint32_t>(std::min(from.size(), to.size()));
+      skip_spent_extents();
+      const std::uint32_t size = std::min(extent.length - done, extents_->length - skip_);
+      copy(Place(extent, done), Place(*extents_, skip_), size);
       done += size;
       skip_ += size;
-      __builtin_memcpy(to.data(), from.data(), size);
     }
   }
 
@@ -99,11 +99,48 @@ class Payload {
   void copy_to(void* destination) const { Payload(*this).take(destination, length_); }
 
  private:
-  std::span<const std::byte> front() {
+  // A place in an extent, in the form that makes the loop of a long copy shortest.
+  struct Place {
+    // An extent with no list is in these two pages, which cover all memory.
+    static constexpr std::array<std::uint64_t, 2> kHalves{0, 1ULL << 63};
+
+    Place(const Extent& extent, std::uint32_t offset)
+        : list(extent.pages != nullptr ? extent.pages : kHalves.data()),
+          shift(extent.pages != nullptr ? extent.page_shift : 63),
+          mask((1ULL << shift) - 1),
+          at(extent.start + offset) {}
+
+    [[nodiscard]] void* address() const {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      return reinterpret_cast<void*>(list[at >> shift] + (at & mask));
+    }
+    [[nodiscard]] std::uint64_t left() const { return (~at & mask) + 1; }
+
+    const std::uint64_t* list;
+    unsigned shift;
+    std::uint64_t mask;
+    std::uint64_t at;
+  };
+
+  static void copy(Place to, Place from, std::uint64_t length) {
+    while (length != 0) {
+      const std::uint64_t size = std::min(std::min(to.left(), from.left()), length);
+      __builtin_memcpy(to.address(), from.address(), size);
+      to.at += size;
+      from.at += size;
+      length -= size;
+    }
+  }
+
+  void skip_spent_extents() {
     while (skip_ >= extents_->length) {
       skip_ -= extents_->length;
       ++extents_;
     }
+  }
+
+  std::span<const std::byte> front() {
+    skip_spent_extents();
     return extents_->contiguous(skip_);
   }
 
