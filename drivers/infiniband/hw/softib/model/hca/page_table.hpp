@@ -57,7 +57,7 @@ class PageTable : Immovable {
   ~PageTable();
   [[nodiscard]] bool allocated() const { return !buckets_.empty(); }
 
-  // Takes the pages of at most one burst. These never sleep.
+  // Takes the pages of at most kBurstBytes. These never sleep.
   Found begin_copy(PageRange pages, Right right);
   static void end_copy(std::uint32_t* copies);
 
@@ -69,7 +69,7 @@ class PageTable : Immovable {
   std::uint64_t remove(PageRange pages);
 
  private:
-  // A leaf repeats the start of the next, so that the pages of any burst are in one array, as those
+  // A leaf repeats the start of the next, so that the pages of a burst are in one array, as those
   // of a pinned region are. With that it fills 4 KiB.
   static constexpr std::uint32_t kOverlap = kBurstBytes >> kMinPageShift;
   static constexpr std::uint32_t kLeafPages = 432;

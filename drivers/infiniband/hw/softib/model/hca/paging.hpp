@@ -72,7 +72,7 @@ class PageFault : public Listed<PageFault> {
 // What an access needs of an on-demand region. A pinned one has everything.
 struct Demand {
   PageFault* fault = nullptr;            // Null if a missing page is just refused.
-  std::uint32_t now_bytes = UINT32_MAX;  // How much of the range is copied now: at most a burst.
+  std::uint32_t now_bytes = UINT32_MAX;  // How much of the range is copied now, up to kBurstBytes.
   std::uint32_t soon_bytes = 0;          // How much, from its start, is worth getting in one go.
 };
 

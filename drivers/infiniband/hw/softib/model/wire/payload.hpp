@@ -55,7 +55,7 @@ class Payload {
   }
 
   // Fills an extent with the first bytes, of which there must be that many.
-  void take(const Extent& extent) {
+  [[gnu::noinline]] void take(const Extent& extent) {
     length_ -= extent.length;
     for (std::uint32_t done = 0; done != extent.length;) {
       skip_spent_extents();
