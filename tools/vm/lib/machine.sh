@@ -168,7 +168,7 @@ prepare_machine() {
 	"add_board_$GUEST_ARCH"
 	# Each port, even one that is unused, has two queues that QEMU's main loop must poll.
 	qemu+=(-nodefaults -no-user-config -accel "$accelerator" -smp "$cpus" -m "$memory"
-		-display none -nic none -device virtio-serial-pci,max_ports=6
+		-display none -nic none -device "virtio-serial-pci,max_ports=6"
 		-chardev "file,id=console,path=${log//,/,,}" -serial chardev:console
 		-kernel "$image" -initrd "$dir/initrd" -append "$parameters")
 	add_export host / ,readonly=on
