@@ -15,9 +15,9 @@ namespace softib {
 //   on_work(runner)  Follows work_.queue(), the timer or a runner out of budget. It may sleep, and
 //                    may run twice at once. Under the lock, it checks the timer and calls wake().
 //   step(runner)     Looks for work under the lock. If there is none it sets the timer and calls
-//                    leave_runner(), and once the lock is released, pins_.unpin().
+//                    leave_runner(). Self may be gone once the lock is released.
 //
-// To end it: pins_.drain(), see to it that nothing else queues work_, and stop_work().
+// To end it: drain(), see to it that nothing else queues work_, and stop_work().
 template <typename Self>
 class Stepper : public Runnable {
  protected:
@@ -41,7 +41,6 @@ class Stepper : public Runnable {
       return false;
     }
     __atomic_store_n(&running_, kRunning, __ATOMIC_RELAXED);
-    pins_.pin();
     runner_ = &runner;
     return true;
   }
@@ -60,7 +59,7 @@ class Stepper : public Runnable {
   }
 
   // Says that the work in hand is its last, unless it is woken meanwhile. After that work it calls
-  // try_to_leave(), without the lock, and if that succeeds pins_.unpin().
+  // try_to_leave(), without the lock. Self may be gone once that has succeeded.
   void expect_to_leave() {
     __atomic_store_n(&running_, awaited_ ? kRunning : kLeaving, __ATOMIC_RELAXED);
   }
@@ -73,12 +72,9 @@ class Stepper : public Runnable {
   }
 
   void hand_off() override {
-    {
-      const Guard guard(owner_lock_);
-      leave_runner();
-      overtime_.queue();
-    }
-    pins_.unpin();
+    const Guard guard(owner_lock_);
+    leave_runner();
+    overtime_.queue();
   }
 
   // Sleeps until it is on no runner. Callers take turns.
@@ -88,12 +84,18 @@ class Stepper : public Runnable {
     set_awaited(false);
   }
 
+  // Once only its own work can wake it: sleeps until that can't, and it has left its runner.
+  void drain() {
+    pins_.drain();
+    wait_for_runner();
+  }
+
   void stop_work() {
     work_.stop();
     overtime_.stop();
   }
 
-  PinCount pins_;  // A runner has one, and so has on_work().
+  PinCount pins_;  // Of those who use it without being its runner, such as on_work().
   TimedWork work_;
 
  private:

@@ -2,7 +2,6 @@
 // What the requester and the responder both know: steps, PSNs, and how messages are cut up.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "port/drop.hpp"
@@ -55,18 +54,6 @@ struct Cut {
   std::uint32_t offset;
   std::uint32_t length;
 };
-
-// Makes a burst the one that starts with a given packet of a message.
-constexpr Cut cut_burst(Burst& burst, std::uint32_t message_length, std::uint32_t packet,
-                        bool may_be_long) {
-  const std::uint32_t offset = packet * burst.mtu;
-  const std::uint32_t length =
-      std::min(message_length - offset, may_be_long ? kLongBurstPackets * burst.mtu : kBurstBytes);
-  burst.packets = packets_for(length, burst.mtu);
-  burst.first = packet == 0;
-  burst.last = offset + length == message_length;
-  return {offset, length};
-}
 
 // Every packet is full but a message's last, which is empty only if it is also the first.
 constexpr bool sizes_fit(const Burst& burst, std::uint32_t mtu) {

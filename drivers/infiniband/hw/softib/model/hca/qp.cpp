@@ -93,7 +93,7 @@ void Qp::shut_down() {
     // A CQ must not lose a notice that the work has yet to give.
     const Locked telling(*this);
   }
-  pins_.drain();
+  drain();
   port().unpark(*this);
   port().count_qps(special() ? 0 : -1);
   stop_work();
@@ -124,7 +124,13 @@ void Qp::address(Burst& burst) const {
 Cut Qp::cut(Burst& burst, std::uint32_t message_length, std::uint32_t packet) const {
   const bool may_be_long =
       message_length > kBurstBytes && port().takes_long_bursts() && !hca_.keys().paging().in_use();
-  return cut_burst(burst, message_length, packet, may_be_long);
+  const std::uint32_t offset = packet * burst.mtu;
+  const std::uint32_t length =
+      std::min(message_length - offset, may_be_long ? kLongBurstPackets * burst.mtu : kBurstBytes);
+  burst.packets = packets_for(length, burst.mtu);
+  burst.first = packet == 0;
+  burst.last = offset + length == message_length;
+  return {offset, length};
 }
 
 SOFTIB_FLATTEN Error Qp::run_send_queue() {
@@ -222,11 +228,7 @@ bool Qp::finish_step(Next next, Runner& runner) {
   if (next == Next::kBurst) {
     transmit(runner);
   }
-  if (next != Next::kNothing && !try_to_leave()) {
-    return true;
-  }
-  pins_.unpin();
-  return false;
+  return next != Next::kNothing && !try_to_leave();
 }
 
 Burst& Qp::new_burst() {
@@ -270,7 +272,6 @@ void Qp::wake_to_complete(Runner& runner) {
     if (is_quiet()) {
       Runnable::unlink();
       leave_runner();
-      pins_.unpin();
       return;
     }
   }

@@ -118,7 +118,7 @@ class Qp final : public softib_hw_qp, public Retirable, public Stepper<Qp>, publ
 
   // Gives a burst the headers of the connection.
   void address(Burst& burst) const;
-  // As cut_burst(), with long bursts where they may be.
+  // Makes a burst the one that starts with a given packet of a message.
   Cut cut(Burst& burst, std::uint32_t message_length, std::uint32_t packet) const;
 
   void complete_send(softib_cqe& cqe);

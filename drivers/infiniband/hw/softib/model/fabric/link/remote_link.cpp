@@ -298,8 +298,6 @@ bool RemoteLink::step(Runner& runner) {
     deliver_next(runner);
   } else if (sends) {
     send_batch(runner);
-  } else {
-    pins_.unpin();
   }
   return delivers || sends;
 }

@@ -52,7 +52,7 @@ void RemoteLink::take_out() {
   }
   close();
   --shared().delaying_links;
-  pins_.drain();
+  drain();
   DelayQueue::unpark(*this);
   stop_work();
   {

@@ -32,7 +32,7 @@ Timeline::~Timeline() {
   while (softib_traffic* traffic = traffics.pop_front()) {
     traffic->timeline = nullptr;
   }
-  pins_.drain();
+  drain();
   stop_work();
 }
 
@@ -104,6 +104,7 @@ bool Timeline::step(Runner& runner) {
       leave_runner();
     }
   }
+  // A delivery is never a runner's last step, so the fabric outlives it.
   if (Held* cargo = delivery.cargo.get()) {
     const Extent extent = Extent::at(cargo->buffer.data(), cargo->length);
     cargo->headers.payload = Payload(extent);
@@ -111,9 +112,6 @@ bool Timeline::step(Runner& runner) {
     end_way(*delivery.in, cargo->headers, runner);
   } else {
     runner.spend(kEventsPerStep * kEventCost);
-  }
-  if (!more) {
-    pins_.unpin();
   }
   return more;
 }
