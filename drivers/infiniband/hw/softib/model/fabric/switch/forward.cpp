@@ -46,6 +46,12 @@ agent::Traffic traffic_of(const Burst& burst) {
   return {burst.packets, burst.wire_bytes() / 4, burst.sl, burst.vl, is_multicast_lid(burst.dlid)};
 }
 
+// Each hop sets the lane. The SL is read only here: loading it with the VL that a hop has just
+// stored would stall.
+agent::Traffic unicast_traffic_of(const Burst& burst) {
+  return {burst.packets, burst.wire_bytes() / 4, burst.sl, 0, false};
+}
+
 [[gnu::noinline]] void count_sent(Port& port, const Burst& burst) {
   port.counters.count_sent(traffic_of(burst));
 }
@@ -87,13 +93,12 @@ class Walk {
 
   // Has the way noted, if it turns out to be one that can be taken again.
   void note_in(Way& way, std::uint64_t edition) {
-    way.begin();
+    way.begin(edition);
     way_ = &way;
-    edition_ = edition;
   }
 
   void retrace(const Way& way, Burst& burst) {
-    agent::Traffic traffic{burst.packets, burst.wire_bytes() / 4, burst.sl, 0, false};
+    agent::Traffic traffic = unicast_traffic_of(burst);
     Port* in = nullptr;
     for (const auto& [out, vl] : way.cables()) {
       in = out->peer;
@@ -134,7 +139,7 @@ class Walk {
         burst.vl == kManagementVl ? burst.dlid == kPermissiveLid : is_multicast_lid(burst.dlid);
     if (end.owns(burst.dlid) || addressed) [[likely]] {
       if (way_ != nullptr && !in.node->is_switch()) {
-        way_->end(burst, edition_);
+        way_->end(burst);
       }
       deliver(in, burst);
     } else {
@@ -153,8 +158,7 @@ class Walk {
   // False, with the hop where it stopped, if the packets may fare differently from there on. The
   // caller may vouch that they fare alike on the first hop.
   bool travel(Hop& hop, Burst& burst, bool alike) {
-    // The SL is read only here: loading it with the VL that a hop has just stored would stall.
-    agent::Traffic traffic{burst.packets, burst.wire_bytes() / 4, burst.sl, 0, false};
+    agent::Traffic traffic = unicast_traffic_of(burst);
     for (;; alike = false) {
       Port& out = *hop.out;
       Link* link = out.link.get();
@@ -317,7 +321,6 @@ class Walk {
   Runner& runner_;
   Parcel* carrier_;
   Way* way_ = nullptr;
-  std::uint64_t edition_ = 0;
 };
 
 // Links are lossless: before anything is sent or counted, each cable on the route that holds
@@ -370,8 +373,7 @@ timed::Timeline* timeline_for(const Port& port, const Burst& burst) {
                                                              Sender& sender, Runner& runner) {
   const Shared& shared = port.node->shared();
   Walk walk(runner, nullptr);
-  if (shared.delaying_links.load(std::memory_order_relaxed) != 0 && !port.owns(burst.dlid))
-      [[unlikely]] {
+  if (shared.holds_packets_back() && !port.owns(burst.dlid)) [[unlikely]] {
     if (timed::Timeline* timeline = timeline_for(port, burst)) {
       return transmit_in_time(*timeline, port, burst, sender, runner);
     }

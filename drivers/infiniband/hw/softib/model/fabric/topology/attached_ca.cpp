@@ -37,7 +37,7 @@ SOFTIB_FLATTEN std::uint32_t AttachedCa::AttachedPort::transmit(Burst& burst, Se
 }
 
 bool AttachedCa::AttachedPort::takes_long_bursts() const {
-  return port->node->shared().delaying_links.load(std::memory_order_relaxed) == 0;
+  return !port->node->shared().holds_packets_back();
 }
 
 void AttachedCa::AttachedPort::unpark(Sender& sender) {

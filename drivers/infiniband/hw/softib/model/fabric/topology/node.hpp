@@ -28,6 +28,10 @@ struct Outlet;
 struct Shared : agent::Common {
   explicit Shared(Journal* its_journal) : journal(*its_journal) {}
 
+  [[nodiscard]] bool holds_packets_back() const {
+    return delaying_links.load(std::memory_order_relaxed) != 0;
+  }
+
   Journal& journal;
   timed::Timeline* timeline = nullptr;  // Of a timed fabric.
   // While no link holds packets back, no sender needs to ask for room. A timeline counts as one.
