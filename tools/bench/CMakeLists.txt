@@ -4,7 +4,9 @@
 add_executable(bench_verbs EXCLUDE_FROM_ALL verbs_bench.cpp)
 target_link_libraries(bench_verbs PRIVATE verbs_support)
 
+find_package(Threads REQUIRED)
 add_executable(bench_udp EXCLUDE_FROM_ALL udp_bench.cpp)
+target_link_libraries(bench_udp PRIVATE softib_native_model Threads::Threads)
 
 find_package(benchmark QUIET)
 if(benchmark_FOUND)

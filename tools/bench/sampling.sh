@@ -7,11 +7,15 @@ shopt -s inherit_errexit
 . "$TOP/tests/harness/expect.sh"
 trap 'stop_on_error $? "$BASH_COMMAND"' ERR
 
-# sample MEASURE SERIES COMMAND...: the command prints the value.
+# sample MEASURE SERIES COMMAND...: the command prints the value, or "void" for a turn that is left out.
 sample() {
 	local value
 
 	value=$("${@:3}")
+	if [[ $value == void ]]; then
+		echo "softib: $1, $2: nothing was measured in this turn" >&2
+		return
+	fi
 	[[ $value =~ ^-?[0-9.]+$ ]] || fail "$1, $2: '$value' is no number"
 	echo "sample $1 $2 $value"
 }

@@ -52,10 +52,16 @@ double time_each(Batch batch, Clock::duration duration) {
   return microseconds_since(start) / count;
 }
 
+Shape deep_shape(ibv_qp_type type) {
+  Shape shape{type};
+  shape.cap.max_send_wr = kDepth;
+  return shape;
+}
+
 class Writer {
  public:
   Writer(const Hca& near, const Hca& far, std::uint32_t length, ibv_qp_type type = IBV_QPT_RC)
-      : pair_(near, far, {type, {kDepth, 32, 3, 3, 64}}, kPath),
+      : pair_(near, far, deep_shape(type), kPath),
         request_(pair_.a.request(IBV_WR_RDMA_WRITE, length)) {}
 
   [[nodiscard]] const Endpoint& end() const { return pair_.a; }

@@ -52,11 +52,12 @@ compare() {
 	sample "$1" soft-roce perftest "${@:2}" -d rxe0 -x "$gid"
 }
 
-udp_latency() {
+# bare_udp MODE
+bare_udp() {
 	local program=$TOP/build/host/tools/bench/bench_udp
 
-	softib-on node1 "${program@Q}" >server.out 2>&1 &
-	timeout 120 "$program" 203.0.113.2
+	softib-on node1 "timeout 120 ${program@Q} $1" >server.out 2>&1 &
+	timeout 120 "$program" "$1" 203.0.113.2
 	wait $!
 }
 
@@ -64,10 +65,12 @@ udp_latency() {
 run_round() {
 	set_network_mtu 9000
 	compare ${machines}_jumbo_64k 4 ib_write_bw -N -s 65536 -n 800
+	sample ${machines}_jumbo_64k floor bare_udp stream
 	set_network_mtu 1500
 	[[ $machines == one_cpu ]] || compare two_vms_64k 4 ib_write_bw -N -s 65536 -n 400
 	compare ${machines}_latency 5 ib_write_lat -s 2 -n 300
-	sample ${machines}_latency udp udp_latency
+	sample ${machines}_latency udp bare_udp ping
+	sample ${machines}_latency floor bare_udp write
 }
 
 # profile MEASURE NETWORK_MTU: of the sender.
