@@ -66,10 +66,10 @@ STORAGE = [
 JUMBO = "two_vms_jumbo_64k"
 MACHINES = [
     beside_soft_roce("Two VMs, MTU 9000: write, 64 KiB", "MiB/s", JUMBO, 1.5),
-    Row("Bare datagrams, MTU 9000", "MiB/s", f"{JUMBO}/floor", f"{JUMBO}/{SOFT_ROCE}", "Soft-RoCE"),
+    Row("Bare datagrams, MTU 9000", "MiB/s", f"{JUMBO}/bare", f"{JUMBO}/{SOFT_ROCE}", "Soft-RoCE"),
     beside_soft_roce("Two VMs, MTU 1500: write, 64 KiB", "MiB/s", "two_vms_64k", 1.5),
     beside_soft_roce("Two VMs: write latency", "µs", "two_vms_latency", 1),
-    Row("Two VMs: write latency", "µs", "two_vms_latency/softib", "two_vms_latency/floor", "floor", True),
+    Row("Two VMs: write latency", "µs", "two_vms_latency/softib", "two_vms_latency/bare", "bare", True),
     Row("Two VMs: write latency", "µs", "two_vms_latency/softib", "two_vms_latency/udp", "UDP", True),
     beside_soft_roce("One CPU each, MTU 9000: write, 64 KiB", "MiB/s", "one_cpu_jumbo_64k", 1.5),
     beside_soft_roce("One CPU each: write latency", "µs", "one_cpu_latency", 1),

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Usage: bench_udp ping|write|stream [SERVER]
-// The floors for a cable between two machines: its datagrams, with no adapter and no fabric. The
-// client prints the median of half a round trip in microseconds, or for a stream its MiB/s.
+// A cable's datagrams between two machines, with no adapter and no fabric. The client prints the
+// median of half a round trip in microseconds, or for a stream its MiB/s.
 #include <arpa/inet.h>
 #include <netinet/udp.h>
 #include <sched.h>
