@@ -156,6 +156,29 @@ void stamp_with_crcs(Bytes bytes) {
   bytes.back() = softib::invariant_crc(bytes, false) ^ softib::variant_crc(bytes);
 }
 
+void send_stream(const Socket& socket, Bytes batch) {
+  for (unsigned sent = 0, taken = 0; taken < kDatagrams;) {
+    if (sent < std::min(taken + kWindow, kDatagrams)) {
+      stamp_with_crcs(batch);
+      socket.send(batch);
+      sent += kBatch;
+    } else {
+      socket.receive();
+      taken += kCredit;
+    }
+  }
+}
+
+void receive_stream(const Socket& socket, Bytes batch) {
+  for (unsigned taken = 1; taken <= kDatagrams; ++taken) {
+    socket.receive(batch);
+    stamp_with_crcs(batch.first(kDatagramBytes));
+    if (taken % kCredit == 0) {
+      socket.send(kAck);
+    }
+  }
+}
+
 // As ib_write_bw, the client polls memory while a worker sends.
 double stream(const Socket& socket, bool client) {
   static std::array<std::uint8_t, std::size_t{kBatch} * kDatagramBytes> batch;
@@ -164,23 +187,7 @@ double stream(const Socket& socket, bool client) {
   const std::jthread worker([&] {
     take_high_priority();
     socket.set(SOL_UDP, UDP_SEGMENT, kDatagramBytes);
-    for (unsigned sent = 0, taken = 0; client && taken < kDatagrams;) {
-      if (sent < std::min(taken + kWindow, kDatagrams)) {
-        stamp_with_crcs(batch);
-        socket.send(batch);
-        sent += kBatch;
-      } else {
-        socket.receive();
-        taken += kCredit;
-      }
-    }
-    for (unsigned taken = 1; !client && taken <= kDatagrams; ++taken) {
-      socket.receive(batch);
-      stamp_with_crcs(Bytes(batch).first(kDatagramBytes));
-      if (taken % kCredit == 0) {
-        socket.send(kAck);
-      }
-    }
+    client ? send_stream(socket, batch) : receive_stream(socket, batch);
     done = true;
   });
   while (client && !done) {
