@@ -71,7 +71,7 @@ test_faults_show_as_health_checks_look_for_them() {
 	stdbuf -oL ibv_asyncwatch -d softib2 >events 2>&1 &
 	eventually grep -q 'async event FD' events
 	softib pci softib1 --fall-off
-	grep -q IBV_EVENT_DEVICE_FATAL events || fail "no fatal event in: $(<events)"
+	eventually prints IBV_EVENT_DEVICE_FATAL cat events
 	! wait "$CLIENT_PID" || fail "the writer has not noticed"
 	# IBV_WC_WR_FLUSH_ERR
 	expect_match "$(<client.out)" 'Failed status 5:'
