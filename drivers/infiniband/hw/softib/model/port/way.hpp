@@ -35,9 +35,8 @@ class Way : Immovable {
   [[nodiscard]] std::span<const Cable> cables() const { return {cables_.data(), count_}; }
 
   // It suits nothing from begin() until end().
-  void begin(std::uint64_t edition) {
+  void begin() {
     edition_ = kNone;
-    begun_in_ = edition;
     count_ = 0;
     mtu_bytes_ = UINT32_MAX;
   }
@@ -52,8 +51,8 @@ class Way : Immovable {
     return true;
   }
 
-  void end(const Burst& burst) {
-    edition_ = begun_in_;
+  void end(const Burst& burst, std::uint64_t edition) {
+    edition_ = edition;
     dlid_ = burst.dlid;
     p_key_ = burst.p_key;
     sl_ = burst.sl;
@@ -74,7 +73,6 @@ class Way : Immovable {
   }
 
   std::uint64_t edition_ = kNone;
-  std::uint64_t begun_in_ = kNone;
   std::uint32_t mtu_bytes_ = 0;  // The least on the way.
   std::uint16_t dlid_ = 0;
   std::uint16_t p_key_ = 0;

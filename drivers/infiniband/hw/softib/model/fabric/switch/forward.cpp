@@ -93,8 +93,9 @@ class Walk {
 
   // Has the way noted, if it turns out to be one that can be taken again.
   void note_in(Way& way, std::uint64_t edition) {
-    way.begin(edition);
+    way.begin();
     way_ = &way;
+    edition_ = edition;
   }
 
   void retrace(const Way& way, Burst& burst) {
@@ -139,7 +140,7 @@ class Walk {
         burst.vl == kManagementVl ? burst.dlid == kPermissiveLid : is_multicast_lid(burst.dlid);
     if (end.owns(burst.dlid) || addressed) [[likely]] {
       if (way_ != nullptr && !in.node->is_switch()) {
-        way_->end(burst);
+        way_->end(burst, edition_);
       }
       deliver(in, burst);
     } else {
@@ -321,6 +322,7 @@ class Walk {
   Runner& runner_;
   Parcel* carrier_;
   Way* way_ = nullptr;
+  std::uint64_t edition_ = 0;
 };
 
 // Links are lossless: before anything is sent or counted, each cable on the route that holds
