@@ -96,28 +96,6 @@ TEST(Remote, GathersPacketsFromSeveralBuffers) {
   EXPECT_EQ(line.b.mr.read(0, bytes.size()), bytes);
 }
 
-TEST(Remote, ReusesABoundedNumberOfBuffersUntilItsLinkGoesDown) {
-  constexpr std::uint32_t kFewBytes = 16 * 4096;
-  Joined line;
-  line.expect_round_trip(1, 1);
-  const std::size_t bytes_at_first = sim::live_bytes();
-  line.expect_round_trip(kFewBytes, 2);
-  const std::size_t allocations = sim::total_allocations();
-  line.expect_round_trip(kFewBytes, 3);
-  EXPECT_EQ(sim::total_allocations(), allocations);
-
-  // With a delay, the whole message waits in the cable at once.
-  line.chain.set_fault(kLeft, {.delay_ns = kMillisecondNs, .seed = 0, .loss = 0, .corrupt = 0});
-  line.expect_round_trip(kLongBytes, 4);
-  constexpr std::size_t kSpareBytes = sizeof(fabric::Held) + sizeof(PacketBuffer);
-  EXPECT_LE(sim::live_bytes(), bytes_at_first + 2 * 64 * kSpareBytes);
-
-  line.left.filter = [](const Bytes&) {};
-  sim::run_for(2 * RemoteLink::kSilenceNs);
-  ASSERT_EQ(line.states(), kBothDown);
-  EXPECT_LT(sim::live_bytes(), bytes_at_first + kFewBytes);
-}
-
 TEST(Remote, RcSurvivesANetworkThatLosesRepeatsAndReorders) {
   for (std::uint32_t seed = 1; seed <= 6; ++seed) {
     std::mt19937 random(seed);

@@ -14,8 +14,6 @@ namespace {
 // acknowledgements and SMPs, and be sent in vain after a loss.
 constexpr std::uint32_t kQueuedPackets = 32;
 
-constexpr std::uint32_t kMostSpares = 2 * kQueuedPackets;
-
 // How soon an end that waits for credit asks again, in case the news was lost.
 constexpr std::uint64_t kProbeNs = 10 * kMillisecondNs;
 
@@ -50,30 +48,6 @@ void RemoteLink::discard_all() {
   while (outward().pop() || inward().pop()) {
   }
   partial_.reset();
-  while (Box<Held>(spares_.pop_front())) {
-    --spare_count_;
-  }
-}
-
-// Null if memory runs out.
-Box<Held> RemoteLink::make_held(std::uint32_t length) {
-  lock_.assert_held();
-  Box<Held> held(spares_.pop_front());
-  if (held) {
-    --spare_count_;
-  } else if (held = Held::make(sizeof(PacketBuffer)); !held) {
-    return {};
-  }
-  held->length = length;
-  return held;
-}
-
-void RemoteLink::recycle(Box<Held> held) {
-  lock_.assert_held();
-  if (up_ && spare_count_ < kMostSpares) {
-    spares_.push_back(*held.release());
-    ++spare_count_;
-  }
 }
 
 void RemoteLink::update() {
@@ -85,11 +59,7 @@ void RemoteLink::update() {
 
 Fate RemoteLink::carry(const Port& /*from*/, const Burst& packet, std::uint8_t hops,
                        Runner& runner) {
-  Box<Held> held;
-  {
-    const Guard guard(lock_);
-    held = make_held(encoded_bytes(packet));
-  }
+  Box<Held> held = Held::make(encoded_bytes(packet));
   if (!held) {
     return Fate::kNoRoom;
   }
@@ -134,7 +104,7 @@ void RemoteLink::send_batch(Runner& runner) {
                        header);
     while (has_credit() && outward().is_due() &&
            writer.add(outward().front()->bytes(), outward().front()->hops)) {
-      recycle(outward().pop());
+      outward().pop();
       ++next_number_;
     }
     batch = writer.written();
@@ -169,7 +139,7 @@ void RemoteLink::take_pieces(std::uint32_t number, std::span<const std::uint8_t>
     }
     skip_to(number, damage);
     if (piece.offset == 0 && piece.packet_length != 0) {
-      partial_ = make_held(piece.packet_length);
+      partial_ = Held::make(piece.packet_length);
       partial_bytes_ = 0;
     }
     if (!partial_ || piece.offset != partial_bytes_ || piece.packet_length != partial_->length) {
@@ -265,10 +235,10 @@ bool RemoteLink::deliver(Held& held, Runner& runner) {
 
 void RemoteLink::deliver_next(Runner& runner) {
   const bool delivered = deliver(*delivering_, runner);
-  const Guard guard(lock_);
   if (delivered) {
-    recycle(std::move(delivering_));
+    delivering_.reset();
   }
+  const Guard guard(lock_);
   // If it is no longer parked, its resume() has been and gone.
   blocked_ = !delivered && parked_on.get() != nullptr;
   if (delivered && !inward().is_due()) {

@@ -61,8 +61,6 @@ class RemoteLink final : public QueuedLink, public softib_remote, Stepper<Remote
 
   // remote_link.cpp
   void discard_all();
-  Box<Held> make_held(std::uint32_t length);
-  void recycle(Box<Held> held);
   void take_credit(const FrameHeader& header);
   void skip_to(std::uint32_t number, Damage& damage);
   void take_pieces(std::uint32_t number, std::span<const std::uint8_t> pieces, Damage& damage);
@@ -100,10 +98,6 @@ class RemoteLink final : public QueuedLink, public softib_remote, Stepper<Remote
 
   std::uint32_t next_number_ = 0;
   std::uint32_t far_credit_ = 0;
-
-  // Clearing and freeing a buffer for each packet would cost as much as its CRCs.
-  List<Held> spares_;
-  std::uint32_t spare_count_ = 0;
 
   Box<Held> partial_;  // The packet numbered expected_, of which some pieces have come.
   std::uint32_t partial_bytes_ = 0;
