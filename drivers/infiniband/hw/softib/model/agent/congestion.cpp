@@ -14,24 +14,21 @@ constexpr std::size_t kPortsPerBlock = std::tuple_size_v<SwitchPortCongestionSet
 
 Congestion& congestion_of(const Call& call) { return call.node.congestion_at(call.port); }
 
-// As for an M_Key. The lease needs no timer, as only a MAD can see that it has run out.
+// As for an M_Key.
 bool check_cc_key(Call& call) {
   Congestion& state = congestion_of(call);
-  if (state.lease_end_ns != 0 && now_ns() >= state.lease_end_ns) {
-    state.lease_end_ns = 0;
+  if (state.lease.expire()) {
     state.protect = false;
   }
   if (state.key == 0 || state.key == call.request.read<Be64>(Mad::kMKey).get()) {
-    state.lease_end_ns = 0;
+    state.lease.stop();
     return true;
   }
   if (call.request.method == Method::kGet && !state.protect) {
     return true;
   }
   state.violations = saturating_sum<std::uint16_t>(state.violations, 1);
-  if (state.lease_end_ns == 0 && state.lease_s != 0) {
-    state.lease_end_ns = now_ns() + state.lease_s * kSecondNs;
-  }
+  state.lease.start(state.lease_s);
   return false;
 }
 

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "agent/lease.hpp"
 #include "agent/table.hpp"
 #include "base/counters.hpp"
 #include "wire/congestion.hpp"
@@ -49,7 +50,7 @@ struct Congestion {
   }
 
   std::uint64_t key = 0;
-  std::uint64_t lease_end_ns = 0;  // 0 unless a violation has started the countdown.
+  Lease lease;
   std::uint16_t lease_s = 0;
   std::uint16_t violations = 0;
   bool protect = false;

@@ -12,6 +12,7 @@
 
 #include "agent/congestion.hpp"
 #include "agent/counters.hpp"
+#include "agent/lease.hpp"
 #include "agent/phy.hpp"
 #include "agent/table.hpp"
 #include "agent/vl_maps.hpp"
@@ -104,7 +105,7 @@ struct ManagedPort : Immovable {
   std::uint64_t guid = 0;
   std::uint64_t gid_prefix = kDefaultGidPrefix;
   std::uint64_t m_key = 0;
-  std::uint64_t m_key_lease_end_ns = 0;  // 0 unless a violation has started the countdown.
+  Lease m_key_lease;
   std::uint32_t software_capabilities = 0;
   std::uint16_t m_key_lease_s = 0;
   std::uint8_t m_key_protect = 0;

@@ -7,7 +7,6 @@
 #include "agent/agents.hpp"
 #include "agent/transactions.hpp"
 #include "agent/traps.hpp"
-#include "base/work.hpp"
 
 namespace softib::agent {
 namespace {
@@ -85,16 +84,14 @@ ManagedPort* addressed_port(const Call& call, std::uint32_t number) {
 
 bool check_m_key(Call& call) {
   ManagedPort& port = call.node.end_port(call.port);
-  // The lease needs no timer, as only an SMP can see that it has run out.
-  if (port.m_key_lease_end_ns != 0 && now_ns() >= port.m_key_lease_end_ns) {
-    port.m_key_lease_end_ns = 0;
+  if (port.m_key_lease.expire()) {
     port.m_key_protect = 0;
   }
   if (call.has_m_key) {
     return true;
   }
   if (port.m_key == 0 || port.m_key == call.request.read<Be64>(Mad::kMKey).get()) {
-    port.m_key_lease_end_ns = 0;
+    port.m_key_lease.stop();
     call.has_m_key = true;
     return true;
   }
@@ -102,9 +99,7 @@ bool check_m_key(Call& call) {
     return true;
   }
   port.m_key_violations.add(1);
-  if (port.m_key_lease_end_ns == 0 && port.m_key_lease_s != 0) {
-    port.m_key_lease_end_ns = now_ns() + port.m_key_lease_s * kSecondNs;
-  }
+  port.m_key_lease.start(port.m_key_lease_s);
   trap_bad_m_key(call.node, port, call.request, call.slid);
   return false;
 }
