@@ -65,12 +65,13 @@ bare_udp() {
 run_round() {
 	set_network_mtu 9000
 	compare ${machines}_jumbo_64k 4 ib_write_bw -N -s 65536 -n 800
-	sample ${machines}_jumbo_64k bare bare_udp stream
+	[[ $machines == one_cpu ]] || sample two_vms_jumbo_64k bare bare_udp stream
 	set_network_mtu 1500
-	[[ $machines == one_cpu ]] || compare two_vms_64k 4 ib_write_bw -N -s 65536 -n 400
 	compare ${machines}_latency 5 ib_write_lat -s 2 -n 300
-	sample ${machines}_latency udp bare_udp ping
-	sample ${machines}_latency bare bare_udp write
+	[[ $machines == two_vms ]] || return 0
+	sample two_vms_latency udp bare_udp ping
+	sample two_vms_latency bare bare_udp write
+	compare two_vms_64k 4 ib_write_bw -N -s 65536 -n 400
 }
 
 # profile MEASURE NETWORK_MTU: of the sender.
