@@ -17,10 +17,13 @@ if(benchmark_FOUND)
   target_link_libraries(bench_native PRIVATE softib_native_model benchmark::benchmark_main)
 endif()
 
-find_path(NS3_HEADERS ns3/core-module.h)
-if(NS3_HEADERS)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(NS3 QUIET ns3-core)
+if(NS3_FOUND)
   add_executable(bench_ns3 EXCLUDE_FROM_ALL ns3_bench.cpp)
-  # ns-3.37's headers are no valid C++20.
-  set_target_properties(bench_ns3 PROPERTIES CXX_STANDARD 17)
+  # These headers are no valid C++20.
+  if(NS3_VERSION VERSION_LESS_EQUAL 3.37)
+    set_target_properties(bench_ns3 PROPERTIES CXX_STANDARD 17)
+  endif()
   target_link_libraries(bench_ns3 PRIVATE ns3-applications ns3-internet ns3-point-to-point ns3-network ns3-core)
 endif()
