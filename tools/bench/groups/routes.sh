@@ -8,12 +8,11 @@ set_up() {
 	write_topology
 	start_softib cluster.topo --attach 1 --no-sm
 	mapfile -t settings <softib.env
-	# These flags ask for the dumps, of which that of multicast is the last.
+	# These flags ask for the dumps. A second sweep would rewrite them while they are being read.
 	echo 'log_flags 0x43' >opensm.conf
 	mkdir sm
-	start_until opensm 'SUBNET UP' env OSM_CACHE_DIR=sm OSM_TMP_DIR=sm "${settings[@]}" \
-		opensm -s 0 -f stdout -d 2 -F opensm.conf
-	eventually test -f sm/opensm.mcfdbs
+	timeout 600 env OSM_CACHE_DIR=sm OSM_TMP_DIR=sm "${settings[@]}" \
+		opensm --once -s 0 -f sm/log -F opensm.conf >/dev/null
 }
 
 # Its status is 1 if it finds a loop.
@@ -25,7 +24,7 @@ check_routes() {
 # Debian's build crashes once it has printed its verdict.
 check_dumps() {
 	(ibdmchk -s sm/opensm-subnet.lst -f sm/opensm.fdbs -m sm/opensm.mcfdbs >verdict || true) 2>/dev/null
-	expect_output 'redit loops? (found|in routing)' cat verdict
+	grep -Eq 'redit loops? (found|in routing)' verdict || fail "ibdmchk has no verdict: $(tail verdict)"
 }
 
 run_round() {
@@ -36,6 +35,5 @@ run_round() {
 }
 
 finish() {
-	stop opensm
 	stop softib
 }
