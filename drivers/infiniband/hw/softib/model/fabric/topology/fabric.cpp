@@ -85,7 +85,8 @@ Error Fabric::complete(softib_fabric_defaults& defaults, softib_error* error) {
   return check_rate({defaults.width, defaults.speed}, error);
 }
 
-Fabric::Fabric(const softib_fabric_defaults& defaults) : Shared(&journal_), defaults_(defaults) {
+Fabric::Fabric(const softib_fabric_defaults& defaults)
+    : Shared(&journal_, &mailroom_), defaults_(defaults) {
   lft_size = static_cast<std::uint16_t>(defaults.lft_size);
   mft_size = static_cast<std::uint16_t>(defaults.mft_size);
   switch_p_keys = defaults.switch_pkeys;

@@ -10,7 +10,6 @@ namespace softib::fabric {
 
 class LiveNode final : public Node {
  public:
-  explicit LiveNode(Mailroom& mailroom) : mailroom_(mailroom) {}
   ~LiveNode() = default;
 
   void port_programmed(agent::ManagedPort& port) override;
@@ -19,13 +18,12 @@ class LiveNode final : public Node {
   void send(std::uint8_t number, const agent::MadAddress& to, const Mad& mad) override;
   [[nodiscard]] std::uint64_t time_ns() const override;
   void take_mad(Port& in, const Burst& burst, Runner& runner, Parcel* carrier) override {
-    mailroom_.receive(in, burst, runner, carrier);
+    shared().mailroom.receive(in, burst, runner, carrier);
   }
 
   Box<timed::Outlets> timed_parts;
-
- private:
-  Mailroom& mailroom_;
 };
+
+static_assert(sizeof(LiveNode) <= 256, "kmalloc() would give each node 512 bytes");
 
 }  // namespace softib::fabric

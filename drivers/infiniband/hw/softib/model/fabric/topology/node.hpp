@@ -16,6 +16,7 @@ namespace softib::fabric {
 class AttachedCa;
 class Journal;
 class Link;
+class Mailroom;
 class Node;
 class Parcel;
 
@@ -26,13 +27,15 @@ struct Outlet;
 
 // What each node needs of its fabric.
 struct Shared : agent::Common {
-  explicit Shared(Journal* its_journal) : journal(*its_journal) {}
+  Shared(Journal* its_journal, Mailroom* its_mailroom)
+      : journal(*its_journal), mailroom(*its_mailroom) {}
 
   [[nodiscard]] bool holds_packets_back() const {
     return delaying_links.load(std::memory_order_relaxed) != 0;
   }
 
   Journal& journal;
+  Mailroom& mailroom;
   timed::Timeline* timeline = nullptr;  // Of a timed fabric.
   // While no link holds packets back, no sender needs to ask for room. A timeline counts as one.
   std::atomic<int> delaying_links{};

@@ -103,7 +103,7 @@ Error Update::add_node(const softib_node_record& record, softib_error* error) {
   if (port_count_ + ports > SOFTIB_MAX_FABRIC_PORTS) {
     return invalid(error, "a fabric has at most ", SOFTIB_MAX_FABRIC_PORTS, " ports");
   }
-  Box<LiveNode> node = make_box<LiveNode>(Alloc::kCommand, fabric_.mailroom_);
+  Box<LiveNode> node = make_box<LiveNode>(Alloc::kCommand);
   if (node) {
     node->ports = Array<Port>::make(ports, Alloc::kCommand);
   }
