@@ -136,8 +136,10 @@ test_ibcacheedit_changes_a_cache_that_the_live_fabric_then_differs_from() {
 
 test_ibsysstat_reaches_its_own_server() {
 	ibsysstat -S -C softib1 &
-	# Its ping proves nothing: it takes the port's "unsupported", from before the server, for an answer.
+	# A ping is no way to wait: it takes the port's "unsupported", from before the server, for an answer.
 	eventually prints "^$HOSTNAME" ibsysstat -t 100 "$lid1" host
+	expect_output '^sysstat ping succeeded' ibsysstat "$lid1"
+	expect_output "^$HOSTNAME" ibsysstat "$lid1" host
 }
 
 test_the_congestion_tools_are_told_that_an_untimed_fabric_has_none() {
